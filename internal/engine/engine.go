@@ -17,7 +17,6 @@ import (
 	"sync"
 	"time"
 
-	"captions/internal/engine/onnx"
 	"captions/internal/engine/silero"
 	"captions/internal/engine/whisper"
 )
@@ -75,9 +74,9 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, err
 	}
 	began := time.Now()
-	version, err := onnx.Start(in.Runtime)
+	version, err := in.start()
 	if err != nil {
-		return nil, fmt.Errorf("start ONNX Runtime from %s: %w; give --onnxruntime a library of version 1.32 or later", in.Runtime, err)
+		return nil, err
 	}
 	cores := runtime.GOMAXPROCS(0)
 	threads := cmp.Or(whisper.Threads{Usual: cfg.Threads, Rushed: cfg.Threads}, chooseThreads(in.checkpoint.Name, cores))

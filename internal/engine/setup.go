@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"captions/internal/engine/assets"
+	"captions/internal/engine/onnx"
 	"captions/internal/engine/whisper"
 )
 
@@ -89,6 +90,15 @@ func (f *Files) addRuntime(ctx context.Context, store assets.Store, given string
 	return err
 }
 
+// start loads the library, and returns its version.
+func (f Files) start() (string, error) {
+	version, err := onnx.Start(f.Runtime)
+	if err != nil {
+		return "", fmt.Errorf("start ONNX Runtime from %s: %w; give --onnxruntime a library of version 1.32 or later", f.Runtime, err)
+	}
+	return version, nil
+}
+
 func install(ctx context.Context, cfg Config, lookOnly bool) (in installation, err error) {
 	store, err := cfg.store(lookOnly)
 	if err != nil {
@@ -108,10 +118,13 @@ func install(ctx context.Context, cfg Config, lookOnly bool) (in installation, e
 	in.graphs = filepath.Join(store.Dir, "graphs", in.checkpoint.Revision+"-"+whisper.Format())
 	err = store.Ensure(ctx, in.graphs, func(partial string) error {
 		store.Say("Preparing %s for this machine", in.checkpoint.Name)
+		if _, err := in.start(); err != nil {
+			return err
+		}
 		if err := os.MkdirAll(partial, 0o755); err != nil {
 			return err
 		}
-		if err := whisper.Prepare(in.Model, partial); err != nil {
+		if err := whisper.Prepare(ctx, in.Model, partial); err != nil {
 			return errors.Join(err, os.RemoveAll(partial))
 		}
 		return nil

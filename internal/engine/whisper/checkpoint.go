@@ -73,7 +73,7 @@ func readConfig(dir string) (*config, error) {
 		return nil, err
 	}
 	if min(c.Width, c.MelBins, c.EncoderLayers, c.EncoderHeads, c.EncoderHidden,
-		c.DecoderLayers, c.DecoderHeads, c.DecoderHidden, c.TargetPositions) <= 0 || c.SourcePositions <= 2*padFrames {
+		c.DecoderLayers, c.DecoderHeads, c.DecoderHidden, c.TargetPositions) <= 0 || c.SourcePositions <= padFrames+rememberedFrames {
 		return nil, errors.New("its config.json lacks one of the model's sizes")
 	}
 	if c.End <= 0 || c.Start <= c.End || c.NoTimestamps <= c.Start || c.NoTimestamps >= c.Vocabulary {

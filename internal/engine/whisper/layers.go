@@ -39,10 +39,12 @@ func (b *builder) tensor(name string, shape ...int) string {
 	return b.Floats(values, shape...)
 }
 
-// linear applies the named layers, each from `from` to `to` features, as one
-// product with their results side by side. Weights are rounded to 8 bits with
-// a scale for each result.
-func (b *builder) linear(x string, from, to int, layers ...string) string {
+// A linear layer's weights are rounded to 8 bits, with a scale for each result.
+type linear struct{ matrix, scales, zeros, bias string }
+
+// linear joins the named layers, each from `from` to `to` features, into one
+// with their results side by side.
+func (b *builder) linear(from, to int, layers ...string) linear {
 	columns := to * len(layers)
 	kind, zero := onnx.Uint8, 128
 	if signedWeights {
@@ -68,17 +70,27 @@ func (b *builder) linear(x string, from, to int, layers ...string) string {
 			}
 		}
 	}
-	// The product rounds all of x to one scale, and a few positions are far
-	// larger than the rest. So each is brought to the same size, and back.
-	size := b.Op("Max", in(b.Op("ReduceMax", in(b.Op("Abs", in(x))), onnx.Ints("axes", -1)), b.Floats([]float32{1}, 1)))
-	y := b.Op("com.microsoft.DynamicQuantizeMatMul", in(b.Op("Div", in(x, size)),
+	return linear{
 		b.Constant(kind, matrix, from, columns), b.Floats(scales, columns),
-		b.Constant(kind, bytes.Repeat([]byte{byte(zero)}, columns), columns)))
-	return b.add(b.Op("Mul", in(y, size)), b.Floats(bias, columns))
+		b.Constant(kind, bytes.Repeat([]byte{byte(zero)}, columns), columns), b.Floats(bias, columns),
+	}
+}
+
+// apply rounds all of x to one scale, so x should have been normalized.
+func (b *builder) apply(l linear, x string) string {
+	return b.Op("com.microsoft.DynamicQuantizeMatMul", in(x, l.matrix, l.scales, l.zeros, l.bias))
+}
+
+// applyUneven is for an x in which a few positions are far larger than the
+// rest. Each is brought to the same size, and back.
+func (b *builder) applyUneven(l linear, x string) string {
+	size := b.Op("Max", in(b.Op("ReduceMax", in(x), onnx.Ints("axes", -1)), b.Floats([]float32{1}, 1)))
+	y := b.apply(linear{l.matrix, l.scales, l.zeros, ""}, b.Op("Div", in(x, size)))
+	return b.add(b.Op("Mul", in(y, size)), l.bias)
 }
 
 func (b *builder) project(x string, layers ...string) string {
-	return b.linear(x, b.Width, b.Width, layers...)
+	return b.apply(b.linear(b.Width, b.Width, layers...), x)
 }
 
 func (b *builder) add(x, y string) string { return b.Op("Add", in(x, y)) }
@@ -106,12 +118,12 @@ func (b *builder) queryKeyValue(x, layer string) (q, k, v string) {
 }
 
 // attend adds one attention block's result to x.
-func (b *builder) attend(x, block string, heads int, inputs ...string) string {
-	mixed := b.Op("com.microsoft.MultiHeadAttention", inputs, onnx.Int("num_heads", heads))
-	return b.add(x, b.project(mixed, block+".out_proj"))
+func (b *builder) attend(x, block string, heads int, q, k, v, bias string) string {
+	mixed := b.Op("com.microsoft.MultiHeadAttention", in(q, k, v, "", "", bias), onnx.Int("num_heads", heads))
+	return b.add(x, b.applyUneven(b.linear(b.Width, b.Width, block+".out_proj"), mixed))
 }
 
 func (b *builder) feedForward(x, layer string, hidden int) string {
-	wide := b.gelu(b.linear(b.norm(x, layer+"final_layer_norm"), b.Width, hidden, layer+"fc1"))
-	return b.add(x, b.linear(wide, hidden, b.Width, layer+"fc2"))
+	wide := b.gelu(b.apply(b.linear(b.Width, hidden, layer+"fc1"), b.norm(x, layer+"final_layer_norm")))
+	return b.add(x, b.applyUneven(b.linear(hidden, b.Width, layer+"fc2"), wide))
 }

@@ -30,6 +30,13 @@ func (c Clip) End() int64 { return c.Start + int64(len(c.PCM)) }
 // frames is the clip's length in encoder frames, rounded up.
 func (c Clip) frames() int { return (len(c.PCM) + Step - 1) / Step }
 
+func framesOf(clips []Clip) (frames int) {
+	for _, clip := range clips {
+		frames += clip.frames()
+	}
+	return frames
+}
+
 // A Spectrogram computes one stream's log-mel frames and remembers the recent
 // ones, since successive windows overlap. Its zero value is ready to use.
 type Spectrogram struct {

@@ -48,22 +48,34 @@ func TestWeightsOfEachPrecision(t *testing.T) {
 	}
 }
 
-func TestTiny(t *testing.T) {
+func prepared(t testing.TB, model string) (checkpoint, graphs string) {
+	t.Helper()
 	store := assets.Store{Dir: must(assets.DefaultDir())}
 	must(onnx.Start(must(store.Runtime(t.Context()))))
-	checkpoint, graphs := must(store.Checkpoint(t.Context(), "tiny")).Dir, t.TempDir()
-	if err := Prepare(checkpoint, graphs); err != nil {
+	checkpoint, graphs = must(store.Checkpoint(t.Context(), model)).Dir, t.TempDir()
+	if err := Prepare(t.Context(), checkpoint, graphs); err != nil {
 		t.Fatal(err)
 	}
-	m := must(Open(checkpoint, graphs, Threads{Usual: 1, Rushed: 2}))
-	defer m.Close()
+	return checkpoint, graphs
+}
 
-	const header, seconds = 44, 3
+// speech returns the start of a fixture.
+func speech(seconds int) []float32 {
+	const header = 44
 	wav := must(fixtures.FS.ReadFile("a.wav"))[header:]
 	pcm := make([]float32, seconds*SampleRate)
 	for i := range pcm {
 		pcm[i] = float32(int16(binary.LittleEndian.Uint16(wav[2*i:]))) / math.MaxInt16
 	}
+	return pcm
+}
+
+func TestTiny(t *testing.T) {
+	checkpoint, graphs := prepared(t, "tiny")
+	m := must(Open(checkpoint, graphs, Threads{Usual: 1, Rushed: 2}))
+	defer m.Close()
+
+	pcm := speech(3)
 	transcribe := func(r Request) Transcript {
 		r.Clips, r.Spectrogram = []Clip{{PCM: pcm}}, new(Spectrogram)
 		return must(m.Transcribe(t.Context(), r))

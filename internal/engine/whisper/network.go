@@ -11,21 +11,19 @@ import (
 	"captions/internal/engine/onnx"
 )
 
-// Whisper was trained on 30 s windows that end in silence. It does as well on
-// the speech alone if that is followed by padFrames of silence at the next
-// positions, and as many again at the window's last positions. Half of that
-// does for speech that goes on, whose end will be decoded again.
-const padFrames = 64
+// masked is a score that leaves its frame or token no probability.
+const masked = -1e9
 
 // A network is the state of one pass through a model, and its reusable memory.
 type network struct {
 	*Model
-	frames int // encoded, padding included
+	frames int // encoded and remembered
 	past   int // tokens whose keys and values are held; lower it to rewind
 	steps  int // runs of the decoder
 
 	layers                      []layerState
 	mel, embedded, mask, logits []float32
+	bias, hidden, shift         []float32
 	scores, attention           []float32
 	positions, rows             []int64
 }
@@ -54,19 +52,15 @@ func resize[T any](buffer *[]T, length int) []T {
 
 // encode listens to the clips, one after another, followed by silence.
 func (n *network) encode(ctx context.Context, encoder *onnx.Session, s *Spectrogram, clips []Clip, silence int) error {
-	n.past, n.steps, n.frames = 0, 0, silence
-	for _, clip := range clips {
-		n.frames += clip.frames()
+	encoded := framesOf(clips) + silence
+	if encoded > n.SourcePositions {
+		return fmt.Errorf("a window of %d frames is more than the model's %d", encoded, n.SourcePositions)
 	}
-	if n.frames > n.SourcePositions {
-		return fmt.Errorf("a window of %d frames is more than the model's %d", n.frames, n.SourcePositions)
-	}
-	s.features(resize(&n.mel, n.MelBins*2*n.frames), n.MelBins, clips)
-	for i := range resize(&n.positions, n.frames) {
+	n.past, n.steps, n.frames = 0, 0, encoded+rememberedFrames
+	s.features(resize(&n.mel, n.MelBins*2*encoded), n.MelBins, clips)
+	n.weigh(resize(&n.bias, n.frames))
+	for i := range resize(&n.positions, encoded) {
 		n.positions[i] = int64(i)
-		if i >= n.frames-silence/2 {
-			n.positions[i] += int64(n.SourcePositions - n.frames)
-		}
 	}
 	var outputs []onnx.Tensor
 	for i := range n.layers {
@@ -74,8 +68,9 @@ func (n *network) encode(ctx context.Context, encoder *onnx.Session, s *Spectrog
 		outputs = append(outputs,
 			n.byHead(resize(&l.audioKey, n.frames*n.Width)), n.byHead(resize(&l.audioValue, n.frames*n.Width)))
 	}
-	return encoder.Run(ctx,
-		[]onnx.Tensor{onnx.View(n.mel, 1, n.MelBins, 2*n.frames), onnx.View(n.positions, n.frames)}, outputs)
+	return encoder.Run(ctx, []onnx.Tensor{
+		onnx.View(n.mel, 1, n.MelBins, 2*encoded), onnx.View(n.positions, encoded), onnx.View(n.bias, n.frames),
+	}, outputs)
 }
 
 func (n *network) byHead(data []float32) onnx.Tensor {
@@ -94,7 +89,7 @@ func (n *network) decode(ctx context.Context, tokens []int, last int) error {
 		}
 		n.positions[i] = int64(n.past + i)
 		for future := n.past + i + 1; future < total; future++ {
-			n.mask[i*total+future] = -1e9
+			n.mask[i*total+future] = masked
 		}
 	}
 	for i := range resize(&n.rows, last) {
@@ -103,9 +98,12 @@ func (n *network) decode(ctx context.Context, tokens []int, last int) error {
 
 	inputs := []onnx.Tensor{
 		onnx.View(n.embedded, 1, count, n.Width), onnx.View(n.positions, count),
-		onnx.View(n.mask, 1, 1, count, total), onnx.View(n.rows, last),
+		onnx.View(n.mask, 1, 1, count, total), onnx.View(n.rows, last), onnx.View(n.bias, n.frames),
 	}
-	outputs := []onnx.Tensor{onnx.View(resize(&n.logits, last*n.Vocabulary), 1, last, n.Vocabulary)}
+	outputs := []onnx.Tensor{
+		onnx.View(resize(&n.logits, last*n.Vocabulary), 1, last, n.Vocabulary),
+		onnx.View(resize(&n.hidden, last*n.Width), 1, last, n.Width), onnx.View(resize(&n.shift, last), 1, last, 1),
+	}
 	for _, l := range n.layers {
 		inputs = append(inputs, n.byHead(l.audioKey), n.byHead(l.audioValue),
 			onnx.View(l.key, 1, n.past, n.Width), onnx.View(l.value, 1, n.past, n.Width))
@@ -152,26 +150,5 @@ func (n *network) focus(index int) int {
 			best, most = t, sum-top
 		}
 	}
-	return best
-}
-
-// softmax turns scores into probabilities, and returns the likeliest's index.
-func softmax(scores []float32) int {
-	best, top := 0, scores[0]
-	for i, v := range scores {
-		if v > top {
-			best, top = i, v
-		}
-	}
-	const negligible = -14 // under a millionth: not worth an exponential
-	var sum float32
-	for i, v := range scores {
-		scores[i] = 0
-		if v-top > negligible {
-			scores[i] = float32(math.Exp(float64(v - top)))
-			sum += scores[i]
-		}
-	}
-	blas32.Implementation().Sscal(len(scores), 1/sum, scores, 1)
 	return best
 }

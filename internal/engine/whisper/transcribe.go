@@ -2,7 +2,6 @@ package whisper
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 )
@@ -57,16 +56,12 @@ func (m *Model) Transcribe(ctx context.Context, r Request) (Transcript, error) {
 	if r.Rushed && m.rushedEncoder != nil {
 		encoder = m.rushedEncoder
 	}
-	frames := 0
-	for _, clip := range r.Clips {
-		frames += clip.frames()
-	}
-	silence := 2 * padFrames
+	frames, silence := framesOf(r.Clips), padFrames
 	switch {
 	case r.FullWindow:
 		silence = max(0, m.SourcePositions-frames)
 	case r.Open:
-		silence = padFrames
+		silence = openPadFrames
 	}
 	t := Transcript{Language: r.Language}
 	if err := n.encode(ctx, encoder, r.Spectrogram, r.Clips, silence); err != nil {
@@ -101,8 +96,10 @@ func (n *network) listen(ctx context.Context, t *Transcript) error {
 		return err
 	}
 	n.past = 0
-	p := n.row(0)
-	softmax(p)
+	p, _, err := n.probabilities(0, n.Vocabulary)
+	if err != nil {
+		return err
+	}
 	t.NoSpeech, t.Heard, t.Certainty = p[n.noSpeech()], "en", 1
 	var top, sum float32
 	for token, id := range n.Languages {
@@ -135,9 +132,12 @@ func (n *network) generate(ctx context.Context, pending []int, d draft, limit in
 		}
 		n.past -= len(guess)
 		for i := 0; ; i++ {
-			token, probability := n.choose(n.row(i), w.owed())
-			w.expect(n.finished(n.row(i)))
-			if token == n.End || !w.add(token, n.tokenizer.pieces[token], probability, n.focus(n.past-1)) {
+			p, token, err := n.choose(i, w.owed())
+			if err != nil {
+				return err
+			}
+			w.expect(n.finished(p))
+			if token == n.End || !w.add(token, n.tokenizer.pieces[token], p[token], n.focus(n.past-1)) {
 				return nil
 			}
 			d.follow(token)
@@ -162,14 +162,14 @@ func (n *network) finished(probabilities []float32) float32 {
 	return (stop + doubt) / (1 - probabilities[n.End] + 2*doubt)
 }
 
-// choose returns the likeliest text token or End, and its probability.
-func (n *network) choose(logits []float32, goOn bool) (int, float32) {
+// choose returns a row's probabilities of each text token and End, and the likeliest.
+func (n *network) choose(row int, goOn bool) ([]float32, int, error) {
+	logits := n.row(row)
 	if goOn {
-		logits[n.End] = -math.MaxFloat32
+		logits[n.End] = masked
 	}
 	for _, id := range n.Suppressed {
-		logits[id] = -math.MaxFloat32
+		logits[id] = masked
 	}
-	token := softmax(logits[:n.End+1])
-	return token, logits[token]
+	return n.probabilities(row, n.End+1)
 }

@@ -1,0 +1,47 @@
+package whisper
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+)
+
+var benchModel = flag.String("model", "base", "the model that BenchmarkSteps times")
+
+// BenchmarkSteps times the parts of a pass.
+func BenchmarkSteps(b *testing.B) {
+	checkpoint, graphs := prepared(b, *benchModel)
+	for _, threads := range []int{1, 2} {
+		m := must(Open(checkpoint, graphs, Threads{Usual: threads}))
+		n, spectrogram := m.borrow(), new(Spectrogram)
+		time := func(name string, step func() error) {
+			b.Run(fmt.Sprintf("threads=%d/%s", threads, name), func(b *testing.B) {
+				for b.Loop() {
+					if err := step(); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+		for _, seconds := range []int{1, 7, 3} { // the decoder hears the last
+			clips := []Clip{{PCM: speech(seconds)}}
+			time(fmt.Sprintf("encode_%ds", seconds), func() error {
+				return n.encode(b.Context(), m.encoder, spectrogram, clips, padFrames)
+			})
+		}
+		prefix := []int{m.Start, m.Languages["<|en|>"], m.Tasks["transcribe"], m.NoTimestamps}
+		text := must(m.Tokens(" The morning train was late again."))
+		for _, draft := range []int{1, len(text)} {
+			time(fmt.Sprintf("check_%d_tokens", draft), func() error {
+				n.past = 0
+				err := n.decode(b.Context(), append(prefix, text[:draft]...), draft+1)
+				for row := 0; row <= draft && err == nil; row++ {
+					_, _, err = n.choose(row, false)
+					n.focus(row)
+				}
+				return err
+			})
+		}
+		m.Close()
+	}
+}
