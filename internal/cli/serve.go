@@ -84,7 +84,7 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 	}
 
 	// Only now, so that a port that answers has a warm model behind it.
-	listener, err := net.Listen("tcp", o.listen)
+	listener, err := transport.Listen(o.listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
-	"net"
 	"net/url"
 	"os"
 	"strconv"
@@ -125,7 +124,7 @@ func (b *builtin) listen(ctx context.Context, cfg engine.Config, secure *tls.Con
 		whisper.Close()
 	}
 	for _, address := range []*string{&b.plain, &b.secure} {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		listener, err := transport.Listen("127.0.0.1:0")
 		if err != nil {
 			b.stop()
 			return err
