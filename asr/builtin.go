@@ -15,7 +15,9 @@ import (
 var Builtin = Dialect{
 	Name: "captions", Rate: wire.Rate, Basis: BasisAck, CanForce: true,
 	Open: func(ctx context.Context, target transport.Target, options Options) (Session, error) {
-		return openStream(ctx, withKey(target, "Bearer ", options.Key), &builtin{newCore(wire.Rate, options)})
+		b := &builtin{newCore(wire.Rate, options)}
+		b.tickPeriod = pingPeriod // it has nothing to time, so one wake-up serves both
+		return openStream(ctx, withKey(target, "Bearer ", options.Key), b)
 	},
 }
 
@@ -48,6 +50,11 @@ func (b *builtin) end()          { b.sendText(encodeJSON(wire.Request{Type: wire
 func (b *builtin) closed(goodbye *transport.CloseError) error { return goodbye }
 
 func (b *builtin) parse(m transport.Message) error {
+	if chunk, ok := wire.DecodeAck(m.Data); ok {
+		b.routine = true
+		b.report(Event{Kind: Ack, Chunk: int(chunk)})
+		return nil
+	}
 	var r wire.Reply
 	if json.Unmarshal(m.Data, &r) != nil {
 		return nil

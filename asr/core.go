@@ -64,11 +64,12 @@ type core struct {
 	// complaint is the server's last error, which may explain its goodbye.
 	complaint string
 	// maxSpeed, if set, holds a backlog to this multiple of real time.
-	maxSpeed float64
+	maxSpeed   float64
+	tickPeriod time.Duration
 }
 
 func newCore(rate int, options Options) core {
-	return core{options: options, clock: clock{rate: rate, forceSilence: options.EndpointSilence}}
+	return core{options: options, tickPeriod: tickPeriod, clock: clock{rate: rate, forceSilence: options.EndpointSilence}}
 }
 
 func (c *core) shared() *core { return c }

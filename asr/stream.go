@@ -195,7 +195,7 @@ func (s *stream) arrive(a arrival) {
 
 func (s *stream) interpret() {
 	defer close(s.events)
-	tick := time.NewTicker(tickPeriod)
+	tick := time.NewTicker(s.core.tickPeriod)
 	defer tick.Stop()
 	err := s.step(time.Now(), func() error { return nil })
 	for err == nil {

@@ -5,9 +5,11 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math"
+	"strconv"
 	"time"
 )
 
@@ -98,6 +100,26 @@ type Reply struct {
 	// notice and error, which also have Text; dropped audio has Start and End
 	Kind  string `json:"kind,omitempty"`
 	Retry bool   `json:"retry,omitempty"`
+}
+
+// ackPrefix starts a receipt as package json writes it.
+const ackPrefix = `{"type":"` + TypeAck + `","chunk":`
+
+// EncodeAck returns the receipt for a chunk. Receipts are most of all messages,
+// so they go without reflection.
+func EncodeAck(chunk uint32) []byte {
+	return append(strconv.AppendUint(append(make([]byte, 0, 32), ackPrefix...), uint64(chunk), 10), '}')
+}
+
+// DecodeAck undoes EncodeAck. A receipt that is spelled otherwise must be read as a Reply.
+func DecodeAck(data []byte) (chunk uint32, ok bool) {
+	digits, isAck := bytes.CutPrefix(data, []byte(ackPrefix))
+	digits, closed := bytes.CutSuffix(digits, []byte("}"))
+	if !isAck || !closed {
+		return 0, false
+	}
+	number, err := strconv.ParseUint(string(digits), 10, 32)
+	return uint32(number), err == nil
 }
 
 // Micros is a duration.

@@ -56,7 +56,7 @@ type session struct {
 	stop    context.CancelCauseFunc
 	jobs    chan job
 	queued  atomic.Int64 // samples in jobs
-	replies chan wire.Reply
+	replies chan []byte
 
 	mu  sync.Mutex
 	seq int
@@ -66,7 +66,7 @@ type session struct {
 func (s *Server) ServeConn(ctx context.Context, conn transport.Conn) error {
 	c := &session{
 		conn: conn, maxBacklog: cmp.Or(s.MaxBacklog, DefaultMaxBacklog),
-		jobs: make(chan job, replyBacklog), replies: make(chan wire.Reply, replyBacklog),
+		jobs: make(chan job, replyBacklog), replies: make(chan []byte, replyBacklog),
 	}
 	c.over, c.stop = context.WithCancelCause(context.Background())
 	var reader, writer sync.WaitGroup
@@ -154,7 +154,7 @@ func (c *session) accept(m transport.Message) (*job, error) {
 		if err != nil {
 			return nil, &refusal{code: transport.CloseBadMessage, reason: err.Error()}
 		}
-		c.reply(wire.Reply{Type: wire.TypeAck, Chunk: &number})
+		c.post(wire.EncodeAck(number))
 		return &job{pcm: pcm}, nil
 	}
 	var request wire.Request
@@ -242,9 +242,19 @@ func (c *session) emit(r engine.Result) {
 
 func (c *session) notify(n engine.Notice) { c.reply(wireNotice(n)) }
 
-func (c *session) reply(r wire.Reply) {
+func (c *session) reply(r wire.Reply) { c.encode(r, c.post) }
+
+func (c *session) encode(r wire.Reply, deliver func([]byte)) {
+	if data, err := json.Marshal(r); err != nil {
+		c.stop(err)
+	} else {
+		deliver(data)
+	}
+}
+
+func (c *session) post(data []byte) {
 	select {
-	case c.replies <- r:
+	case c.replies <- data:
 	default:
 		c.stop(errors.New("the client is not reading"))
 		c.conn.Close()
@@ -268,20 +278,16 @@ func (c *session) write() {
 
 func (c *session) sayGoodbye(cause error) {
 	if refused, ok := errors.AsType[*refusal](cause); ok {
-		c.send(wire.Reply{Type: wire.TypeError, Text: refused.reason, Retry: refused.retry})
+		c.encode(wire.Reply{Type: wire.TypeError, Text: refused.reason, Retry: refused.retry}, c.send)
 		c.conn.Goodbye(refused.code, refused.reason)
 	} else if errors.Is(cause, errEnded) {
-		c.send(wire.Reply{Type: wire.TypeDone})
+		c.encode(wire.Reply{Type: wire.TypeDone}, c.send)
 		c.conn.Goodbye(transport.CloseNormal, "")
 	}
 }
 
-func (c *session) send(r wire.Reply) {
-	data, err := json.Marshal(r)
-	if err == nil {
-		err = c.conn.Send(transport.Message{Data: data})
-	}
-	if err != nil {
+func (c *session) send(data []byte) {
+	if err := c.conn.Send(transport.Message{Data: data}); err != nil {
 		c.stop(err)
 	}
 }
