@@ -17,7 +17,7 @@ const sinkBacklog = 4096
 // called concurrently, up to Close.
 type Recorder struct {
 	start  time.Time
-	sinks  []chan Event
+	sinks  []chan *Event // pointers keep an empty backlog small
 	stop   chan struct{}
 	active sync.WaitGroup
 
@@ -29,11 +29,11 @@ type Recorder struct {
 func NewRecorder(header Header, start time.Time, sinks ...func(Event)) *Recorder {
 	r := &Recorder{start: start, stop: make(chan struct{})}
 	for _, sink := range sinks {
-		events := make(chan Event, sinkBacklog)
+		events := make(chan *Event, sinkBacklog)
 		r.sinks = append(r.sinks, events)
 		r.active.Go(func() {
 			for e := range events {
-				sink(e)
+				sink(*e)
 			}
 		})
 	}
@@ -193,6 +193,6 @@ func (r *Recorder) flush() {
 
 func (r *Recorder) emit(e Event) {
 	for _, events := range r.sinks {
-		events <- e
+		events <- &e
 	}
 }

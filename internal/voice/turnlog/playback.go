@@ -1,7 +1,7 @@
 package turnlog
 
 import (
-	"gonum.org/v1/gonum/stat"
+	"github.com/aclements/go-moremath/stats"
 
 	"captions/ledger"
 )
@@ -72,7 +72,7 @@ func summarizePlayback(turns []ledger.Turn) *Playback {
 	if len(lags) == 0 {
 		return nil
 	}
-	p.MeanLag, p.Chunk = new(ledger.Millis(stat.Mean(lags, nil))), ledger.Distribute(waits)
+	p.MeanLag, p.Chunk = new(ledger.Millis(stats.Mean(lags))), ledger.Distribute(waits)
 	p.LagTrend, p.FactorDrift, p.FirstAudibleDrift = lag.slope(), factor.slope(), waited.slope()
 	if audio > 0 {
 		p.RealTimeFactor = new(float64(took) / float64(audio))
@@ -116,6 +116,11 @@ func (t *trend) slope() *float64 {
 	if len(t.values) < trendTurns || t.restarted {
 		return nil
 	}
-	_, slope := stat.LinearRegression(t.minutes, t.values, nil, false)
-	return &slope
+	meanTime, meanValue := stats.Mean(t.minutes), stats.Mean(t.values)
+	var covariance, variance float64
+	for i, minute := range t.minutes {
+		covariance += (minute - meanTime) * (t.values[i] - meanValue)
+		variance += (minute - meanTime) * (minute - meanTime)
+	}
+	return new(covariance / variance)
 }
