@@ -71,7 +71,10 @@ func (c *Chunker) Push(b Block) []Chunk {
 	mono := c.mixer.mix(b.Samples)
 	c.marks = append(c.marks, blockMark{c.origin + c.frames*Rate/int64(b.Format.Rate), b.Start})
 	c.frames += int64(len(mono))
-	c.pending = append(c.pending, c.resampler.Process(mono)...)
+	if b.Format.Rate != Rate {
+		mono = c.resampler.Process(mono)
+	}
+	c.pending = append(c.pending, mono...)
 	return c.drain(chunks, b.At, c.length == 0)
 }
 
@@ -98,9 +101,11 @@ func (c *Chunker) drain(chunks []Chunk, now time.Time, all bool) []Chunk {
 }
 
 func (c *Chunker) take(n int64, now time.Time) Chunk {
-	for len(c.marks) > 1 && c.marks[1].pos <= c.pos {
-		c.marks = c.marks[1:]
+	passed := 0
+	for passed+1 < len(c.marks) && c.marks[passed+1].pos <= c.pos {
+		passed++
 	}
+	c.marks = slices.Delete(c.marks, 0, passed)
 	first, last := c.marks[0], c.marks[len(c.marks)-1]
 	c.lastEnd = later(c.lastEnd, now)
 	start := first.time.Add(durationOf(c.pos-first.pos, Rate))
@@ -121,6 +126,10 @@ func (c *Chunker) take(n int64, now time.Time) Chunk {
 	}
 	c.seq++
 	c.pos += n
-	c.pending = c.pending[n:]
+	if n == int64(len(c.pending)) {
+		c.pending = c.pending[:0] // the usual case, which then needs no new array
+	} else {
+		c.pending = c.pending[n:]
+	}
 	return chunk
 }

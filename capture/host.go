@@ -142,14 +142,22 @@ func choices(devices []Device) string {
 	return list.String()
 }
 
+// A stream is an open PortAudio stream.
+type stream interface {
+	Info() *portaudio.StreamInfo
+	Start() error
+	Stop() error
+	Close() error
+}
+
 // A hostStream is a running PortAudio stream. It holds PortAudio initialized.
 type hostStream struct {
-	stream  *portaudio.Stream
+	stream  stream
 	restore func()
 }
 
 // An opener picks a device and opens a stream on it.
-type opener func([]Device, []*portaudio.DeviceInfo) (*portaudio.Stream, error)
+type opener func([]Device, []*portaudio.DeviceInfo) (stream, error)
 
 // startStream starts what open returns. It gives up after hostTimeout, and
 // closes a stream that turns up later.

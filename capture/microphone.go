@@ -47,6 +47,7 @@ type microphone struct {
 	info   Info
 	buf    []float32
 	clock  sampleClock
+	stall  *time.Timer
 
 	reading, delivered bool
 	reopening          chan *inputStream // an attempt under way; gives nil if it fails
@@ -85,7 +86,7 @@ func withoutCard(name string) string {
 
 func openInput(cfg MicConfig, choose func([]Device) (Device, error)) (*inputStream, error) {
 	in := &inputStream{}
-	host, err := startStream(cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (*portaudio.Stream, error) {
+	host, err := startStream(cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
 		device, err := choose(devices)
 		if err != nil {
 			return nil, err
@@ -108,7 +109,7 @@ func openInput(cfg MicConfig, choose func([]Device) (Device, error)) (*inputStre
 	return in, nil
 }
 
-func (in *inputStream) open(cfg MicConfig, device *portaudio.DeviceInfo) (*portaudio.Stream, error) {
+func (in *inputStream) open(cfg MicConfig, device *portaudio.DeviceInfo) (stream, error) {
 	params := portaudio.LowLatencyParameters(device, nil)
 	if cfg.HighLatency {
 		params = portaudio.HighLatencyParameters(device, nil)
@@ -125,17 +126,17 @@ func (in *inputStream) open(cfg MicConfig, device *portaudio.DeviceInfo) (*porta
 		return nil, fmt.Errorf("a block of %d frames is longer than %v; try --blocksize 20ms", params.FramesPerBuffer, maxBlock)
 	}
 	in.ring = newRing(f, params.FramesPerBuffer)
-	stream, err := portaudio.OpenStream(params, in.ring.push)
+	opened, err := openCallback(params, in.ring)
 	if err != nil {
 		return nil, fmt.Errorf("open %q at %d Hz: %w; another program may hold it, or it may need another --blocksize", device.Name, f.Rate, err)
 	}
-	actual := stream.Info()
+	actual := opened.Info()
 	in.info = Info{
 		Kind: "microphone", Device: device.Name, HostAPI: device.HostApi.Name, Clock: "callback",
 		Format:    Format{Rate: int(math.Round(actual.SampleRate)), Channels: f.Channels},
 		Blocksize: params.FramesPerBuffer, ReportedLatency: actual.InputLatency,
 	}
-	return stream, nil
+	return opened, nil
 }
 
 func (i Info) blockTime() time.Duration { return durationOf(int64(i.Blocksize), i.Format.Rate) }
@@ -147,7 +148,7 @@ func (m *microphone) Read(ctx context.Context) (Block, error) {
 		return Block{}, fs.ErrClosed
 	}
 	if !m.reading {
-		m.reading = true
+		m.reading, m.stall = true, time.NewTimer(stallAfter)
 		m.end = time.Now()
 		for more := true; more; {
 			_, m.buf, more = m.stream.ring.pop(m.buf)
@@ -162,10 +163,11 @@ func (m *microphone) Read(ctx context.Context) (Block, error) {
 		if m.buf = samples; ok {
 			return m.block(s), nil
 		}
+		m.stall.Reset(stallAfter + m.info.blockTime())
 		select {
 		case <-ctx.Done():
 		case <-m.stream.ring.ready:
-		case <-time.After(stallAfter + m.info.blockTime()):
+		case <-m.stall.C:
 			if m.giveUp() {
 				return Block{}, ErrStalled
 			}
@@ -176,10 +178,10 @@ func (m *microphone) Read(ctx context.Context) (Block, error) {
 
 func (m *microphone) block(s stamp) Block {
 	f := m.info.Format
-	length := durationOf(int64(s.frames), f.Rate)
-	b := Block{Samples: m.buf, Format: f, Frames: s.frames, Start: s.at.Add(-length), At: s.at, Overflow: s.overflow}
+	at, length := m.stream.ring.origin.Add(s.at), durationOf(int64(s.frames), f.Rate)
+	b := Block{Samples: m.buf, Format: f, Frames: s.frames, Start: at.Add(-length), At: at, Overflow: s.overflow}
 	if m.info.Clock == "adc" && s.saneADC(f.Rate) {
-		b.Start = s.at.Add(-max(s.adcAge, length))
+		b.Start = at.Add(-max(s.adcAge, length))
 	}
 	switch gap := max(0, b.Start.Sub(m.end)); {
 	case !m.delivered && !m.stalled:

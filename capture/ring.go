@@ -14,9 +14,9 @@ const (
 	maxADCLead = time.Second
 )
 
-// A stamp describes one callback.
+// A stamp describes one callback. callback_linux.go has its layout in C.
 type stamp struct {
-	at       time.Time
+	at       time.Duration // since the ring's origin
 	adcAge   time.Duration // of the first sample, by the host; 0 if it gave no time
 	frames   int
 	dropped  int // frames before these that found the ring full
@@ -26,6 +26,7 @@ type stamp struct {
 // A ring carries audio from one callback thread to one reader, without locks.
 type ring struct {
 	format  Format
+	origin  time.Time
 	samples []float32
 	stamps  []stamp
 	// ready holds a token when there may be something to read.
@@ -40,15 +41,16 @@ type ring struct {
 func newRing(f Format, blockFrames int) *ring {
 	return &ring{
 		format:  f,
+		origin:  time.Now(),
 		samples: make([]float32, max(samplesIn(ringTime, f), int64(4*blockFrames*f.Channels))),
 		stamps:  make([]stamp, ringStamps),
 		ready:   make(chan struct{}, 1),
 	}
 }
 
-// push is the audio callback. It must not allocate, block, log or do I/O.
+// push is the audio callback, except on Linux. It must not allocate, block, log or do I/O.
 func (r *ring) push(in []float32, times portaudio.StreamCallbackTimeInfo, flags portaudio.StreamCallbackFlags) {
-	s := stamp{at: time.Now(), frames: len(in) / r.format.Channels, dropped: r.dropped}
+	s := stamp{at: time.Since(r.origin), frames: len(in) / r.format.Channels, dropped: r.dropped}
 	if s.frames == 0 {
 		return
 	}
@@ -67,8 +69,12 @@ func (r *ring) push(in []float32, times portaudio.StreamCallbackTimeInfo, flags 
 	r.dropped = 0
 	r.stamps[slot%ringStamps] = s
 	r.pushed.Store(slot + 1)
-	// Waking the reader never waits. Polling instead would add its period to
-	// every wait that the ledger measures.
+	r.wake()
+}
+
+// wake never waits. If the reader polled instead, its period would be added to
+// every wait that the ledger measures.
+func (r *ring) wake() {
 	select {
 	case r.ready <- struct{}{}:
 	default:

@@ -57,7 +57,7 @@ type Speaker struct {
 // OpenSpeaker starts an output through PortAudio.
 func OpenSpeaker(cfg SpeakerConfig, fill Filler) (*Speaker, error) {
 	s := &Speaker{fill: fill}
-	host, err := startStream(cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (*portaudio.Stream, error) {
+	host, err := startStream(cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
 		chosen, err := chooseDevice(devices, cfg.Device, output)
 		if err != nil {
 			return nil, err
@@ -71,7 +71,7 @@ func OpenSpeaker(cfg SpeakerConfig, fill Filler) (*Speaker, error) {
 	return s, nil
 }
 
-func (s *Speaker) open(cfg SpeakerConfig, device *portaudio.DeviceInfo) (*portaudio.Stream, error) {
+func (s *Speaker) open(cfg SpeakerConfig, device *portaudio.DeviceInfo) (stream, error) {
 	params := portaudio.LowLatencyParameters(nil, device)
 	if cfg.HighLatency {
 		params = portaudio.HighLatencyParameters(nil, device)
