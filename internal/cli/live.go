@@ -93,6 +93,7 @@ func (a *app) caption(ctx context.Context, o *liveOptions) error {
 		return err
 	}
 	summaryOut := a.stderr
+	s.feed.Still, s.job.Frugal = s.alone, s.web == nil
 	switch {
 	case *o.format == "json":
 		s.attachStdout(subtitle.JSON{Out: a.stdout})
@@ -101,7 +102,7 @@ func (a *app) caption(ctx context.Context, o *liveOptions) error {
 		a.console.share(view.Above)
 		defer a.console.share(nil)
 		s.attachStdout(view)
-		summaryOut = a.stdout
+		summaryOut, s.feed.Still = a.stdout, false
 	default:
 		s.attachStdout(&subtitle.Finals{Out: a.stdout})
 	}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -59,6 +61,8 @@ type Job struct {
 	Record, Discard bool
 	// Brief returns the summary with only the latest utterances, for a run that may last hours.
 	Brief bool
+	// Frugal says that the process does nothing but this run; see oneProcessor.
+	Frugal bool
 	// Stop ends the input when it is closed; see pipeline.Config.
 	Stop <-chan struct{}
 	// Sinks are each given every event, on a goroutine of their own.
@@ -96,6 +100,10 @@ func (l *Launcher) Run(ctx context.Context, job Job) (*ledger.Run, error) {
 	primary, fallback, err := l.servers(ctx, &job)
 	if err != nil {
 		return nil, err
+	}
+
+	if job.Frugal && !primary.Builtin() && (fallback == nil || !fallback.Builtin()) {
+		defer oneProcessor()()
 	}
 
 	set := primary.Settings
@@ -174,6 +182,17 @@ func cancelIfStopped(parent context.Context, stop <-chan struct{}) (ctx context.
 		case <-ctx.Done():
 		}
 	}, release
+}
+
+// oneProcessor runs Go code on one thread at a time, unless the user chose a
+// number. Without a recognizer the work is a relay of short steps, and with a
+// second processor each step wakes another thread, which costs more than the step.
+func oneProcessor() (restore func()) {
+	if os.Getenv("GOMAXPROCS") != "" {
+		return func() {}
+	}
+	runtime.GOMAXPROCS(1)
+	return runtime.SetDefaultGOMAXPROCS
 }
 
 // warnOnce keeps a replay from repeating a warning for each run.

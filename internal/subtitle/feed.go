@@ -53,6 +53,8 @@ type Output interface {
 type Feed struct {
 	// Patient makes the run wait for a slow output instead, as suits a file that is not live.
 	Patient bool
+	// Still means that no output has a meter or a screen, so that time alone changes nothing.
+	Still bool
 
 	outlets []*outlet
 	showing sync.WaitGroup
@@ -103,7 +105,9 @@ func (f *Feed) Add(e ledger.Event) {
 	case ledger.TypeHeader:
 		f.start, f.state.Layout, f.analysis.Brief = time.Now(), LayoutOf(e.Header), true
 		f.screen.layout, f.stabilizer.Stability = f.state.Layout, f.state.Layout.Stability
-		time.AfterFunc(refreshPeriod, f.refresh)
+		if !f.Still {
+			time.AfterFunc(refreshPeriod, f.refresh)
+		}
 	case ledger.TypePartial, ledger.TypeFinal:
 		final := e.Type == ledger.TypeFinal
 		shown = f.stabilizer.Add(e.Text.Utterance, e.Text.Text, final)
