@@ -143,10 +143,11 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
 func (a *app) archive() ledger.Archive { return launch.Archive(a.settings) }
 
 // interrupts returns a channel that the first Ctrl-C closes, after saying what
-// happens next. The second quits at once.
+// happens next. The second quits at once. Until release, logging never waits.
 func (a *app) interrupts(next string) (stop <-chan struct{}, release func()) {
 	signals, first, done := make(chan os.Signal, 2), make(chan struct{}), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	a.console.detach()
 	go func() {
 		for count := 0; ; count++ {
 			select {
@@ -157,11 +158,12 @@ func (a *app) interrupts(next string) (stop <-chan struct{}, release func()) {
 			if count > 0 {
 				os.Exit(exitInterrupted)
 			}
+			a.log.Info().Msg(next + "; Ctrl-C again quits at once")
 			close(first)
-			go a.log.Info().Msg(next + "; Ctrl-C again quits at once") // a blocked terminal must not hold up the second
 		}
 	}()
 	return first, func() {
+		a.console.attach()
 		signal.Stop(signals)
 		close(done)
 	}

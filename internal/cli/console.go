@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/term"
@@ -13,28 +15,95 @@ import (
 	"captions/internal/plain"
 )
 
+// consoleBacklog is the bytes that may wait for a console that nobody reads.
+const consoleBacklog = 1 << 20
+
 // A console is stderr, shared between the log and whatever is being redrawn.
 type console struct {
-	mu  sync.Mutex
 	out io.Writer
 	// above, if set, moves a live view out of the way of a write.
-	above func(print func())
+	above   atomic.Pointer[func(print func())]
+	writing sync.Mutex
+
+	mu       sync.Mutex
+	detached bool
+	waiting  []byte
+	dropped  int // lines that came after waiting
+	// drained is closed when nothing waits any more, and is then nil.
+	drained chan struct{}
 }
 
-func (c *console) Write(p []byte) (n int, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.above == nil {
-		return c.out.Write(p)
+func (c *console) Write(p []byte) (int, error) {
+	if c.enqueue(p) {
+		return len(p), nil
 	}
-	c.above(func() { n, err = c.out.Write(p) })
-	return n, err
+	return c.print(p)
 }
 
-func (c *console) share(above func(print func())) {
+func (c *console) print(p []byte) (n int, err error) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if above := c.above.Load(); above != nil && *above != nil {
+		(*above)(func() { n, err = c.out.Write(p) })
+		return n, err
+	}
+	return c.out.Write(p)
+}
+
+func (c *console) share(above func(print func())) { c.above.Store(&above) }
+
+// detach makes writes return at once, so that a blocked stderr holds up no one who logs.
+func (c *console) detach() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.above = above
+	c.detached = true
+}
+
+// attach undoes detach, and waits until all is written.
+func (c *console) attach() {
+	c.mu.Lock()
+	drained := c.drained
+	c.detached = false
+	c.mu.Unlock()
+	if drained != nil {
+		<-drained
+	}
+}
+
+func (c *console) enqueue(p []byte) (taken bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case !c.detached && c.drained == nil:
+		return false
+	case len(c.waiting) >= consoleBacklog:
+		c.dropped += bytes.Count(p, []byte("\n"))
+	default:
+		c.waiting = append(c.waiting, p...)
+	}
+	if c.drained == nil {
+		c.drained = make(chan struct{})
+		go func() {
+			for text := c.dequeue(); len(text) > 0; text = c.dequeue() {
+				_, _ = c.print(text) // there is nowhere left to complain
+			}
+		}()
+	}
+	return true
+}
+
+func (c *console) dequeue() []byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	text := c.waiting
+	if c.dropped > 0 {
+		text = fmt.Appendf(text, "captions: %d lines of the log were dropped, because stderr was not being read\n", c.dropped)
+	}
+	if c.waiting, c.dropped = nil, 0; len(text) == 0 {
+		close(c.drained)
+		c.drained = nil
+	}
+	return text
 }
 
 func newLogger(c *console, levelName string) zerolog.Logger {

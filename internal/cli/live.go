@@ -99,8 +99,10 @@ func (a *app) caption(ctx context.Context, o *liveOptions) error {
 		s.attachStdout(subtitle.JSON{Out: a.stdout})
 	case isTerminal(a.stdout):
 		view := subtitle.NewTerminal(a.stdout, func() int { return columns(a.stdout) })
-		a.console.share(view.Above)
-		defer a.console.share(nil)
+		if isTerminal(a.stderr) { // a pipe that blocks would freeze the view
+			a.console.share(view.Above)
+			defer a.console.share(nil)
+		}
 		s.attachStdout(view)
 		summaryOut, s.feed.Still = a.stdout, false
 	default:

@@ -136,6 +136,7 @@ func (b *bench) conduct(ctx context.Context, run func(context.Context) error, fo
 	defer cancel()
 
 	err := run(ctx)
+	b.console.attach() // the log comes before the table
 	if err != nil && len(b.record.RunIDs()) == 0 {
 		_ = b.store().Remove(b.record) // if it stays, it is only an empty experiment
 	}
