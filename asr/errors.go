@@ -3,7 +3,9 @@ package asr
 import (
 	"errors"
 	"io/fs"
+	"net/http"
 	"os/exec"
+	"regexp"
 
 	"captions/transport"
 )
@@ -27,6 +29,17 @@ func Fatal(err error) bool {
 		return !refused.Temporary()
 	}
 	return errors.Is(err, transport.ErrTLS) || errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist)
+}
+
+var aboutKeys = regexp.MustCompile(`(?i)auth|api[_ ]key|token`)
+
+// Unauthorized reports whether err is a server's refusal of the key.
+func Unauthorized(err error) bool {
+	if refused, ok := errors.AsType[*transport.RefusedError](err); ok {
+		return refused.Status == http.StatusUnauthorized || refused.Status == http.StatusForbidden
+	}
+	said, ok := errors.AsType[*ServerError](err)
+	return ok && !said.Retry && aboutKeys.MatchString(said.Reason)
 }
 
 // scrubbed is an error whose text has lost its keys.

@@ -18,6 +18,7 @@ import (
 	"captions/capture"
 	"captions/internal/launch"
 	"captions/internal/subtitle"
+	"captions/internal/until"
 	"captions/internal/web"
 	"captions/ledger"
 )
@@ -184,7 +185,7 @@ func (s *show) run(ctx context.Context, doing string) (*ledger.Run, error) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	interrupted, release := s.interrupts("finishing the last words")
 	defer release()
-	stop, cancel := contextUntil(s.unwatched, interrupted)
+	stop, cancel := until.Closed(s.unwatched, interrupted)
 	defer cancel()
 	if s.job.Unpaced {
 		// A file is read far ahead of the recognizer, and will still be there to try again.

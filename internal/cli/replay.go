@@ -12,6 +12,7 @@ import (
 
 	"captions/experiments"
 	"captions/internal/report"
+	"captions/internal/until"
 	"captions/ledger"
 )
 
@@ -132,7 +133,7 @@ func (a *app) replay(cmd *cobra.Command, o *replayOptions, args []string) error 
 func (b *bench) conduct(ctx context.Context, run func(context.Context) error, format string) (*experiments.Result, error) {
 	stop, release := b.interrupts("stopping, to print what is finished")
 	defer release()
-	ctx, cancel := contextUntil(ctx, stop)
+	ctx, cancel := until.Closed(ctx, stop)
 	defer cancel()
 
 	err := run(ctx)

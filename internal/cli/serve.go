@@ -15,6 +15,7 @@ import (
 	"captions/internal/engine/server"
 	"captions/internal/launch"
 	"captions/internal/settings"
+	"captions/internal/until"
 	"captions/transport"
 )
 
@@ -67,7 +68,7 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 
 	stop, release := a.interrupts("telling the clients")
 	defer release()
-	ctx, cancel := contextUntil(ctx, stop)
+	ctx, cancel := until.Closed(ctx, stop)
 	defer cancel()
 	whisper, err := engine.Load(ctx, a.launcher.EngineConfig(set))
 	if err != nil {
@@ -160,19 +161,6 @@ func (a *app) throwAwayTLS(certOut, host string) (config *tls.Config, cleanUp fu
 	a.log.Info().Msg("clients can verify this server with --ca " + certOut)
 	config, _, err = certificate.Configs()
 	return config, cleanUp, err
-}
-
-// contextUntil returns a context that ends when stop is closed.
-func contextUntil(parent context.Context, stop <-chan struct{}) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(parent)
-	go func() {
-		select {
-		case <-stop:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
 }
 
 // keepOpen leaves stdout to the process's exit.

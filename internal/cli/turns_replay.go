@@ -14,6 +14,7 @@ import (
 	"captions/experiments/rounds"
 	"captions/internal/launch"
 	"captions/internal/settings"
+	"captions/internal/until"
 	"captions/internal/voice/setup"
 	"captions/internal/voice/turnlog"
 )
@@ -65,7 +66,7 @@ func (a *app) turnsReplayCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ctx, cancel := contextUntil(cmd.Context(), r.job.Stop)
+		ctx, cancel := until.Closed(cmd.Context(), r.job.Stop)
 		defer cancel()
 		err = r.conduct(ctx)
 		return cmp.Or(err, finish(), r.print()) // in that order, and each whatever the others say

@@ -36,19 +36,24 @@ func Archive(set settings.Set) ledger.Archive {
 	return ledger.Archive{Dir: filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), data), "captions", "runs")}
 }
 
-// A keeper writes one run's files. When a write fails it warns once and lets the captions go on.
-type keeper struct {
+// A Keeper writes one run's files. When a write fails it warns once and lets the run go on.
+type Keeper struct {
 	log     zerolog.Logger
 	archive ledger.Archive
-	id      string
 
 	file      *os.File
 	audio     chan capture.Chunk
 	recording sync.WaitGroup
 }
 
-func (k *keeper) open(record bool) (err error) {
-	k.file, err = k.archive.Create(k.id)
+// Keeper returns a keeper for the archive that the settings name. It keeps nothing until it is opened.
+func (l *Launcher) Keeper(set settings.Set) *Keeper {
+	return &Keeper{log: l.Log, archive: Archive(set)}
+}
+
+// Open creates a run's ledger, and with record also its recording.
+func (k *Keeper) Open(id string, record bool) (err error) {
+	k.file, err = k.archive.Create(id)
 	if errors.Is(err, syscall.ENOSPC) {
 		k.warn("ledger", err)
 		return nil
@@ -58,7 +63,7 @@ func (k *keeper) open(record bool) (err error) {
 	if !record {
 		return nil
 	}
-	wav, err := capture.CreateWAV(k.archive.Recording(k.id))
+	wav, err := capture.CreateWAV(k.archive.Recording(id))
 	if err != nil {
 		return fmt.Errorf("cannot record: %w", err)
 	}
@@ -78,7 +83,8 @@ func (k *keeper) open(record bool) (err error) {
 	return nil
 }
 
-func (k *keeper) addEvent(e ledger.Event) {
+// Add writes an event to the ledger.
+func (k *Keeper) Add(e ledger.Event) {
 	if k.file == nil {
 		return
 	}
@@ -90,20 +96,21 @@ func (k *keeper) addEvent(e ledger.Event) {
 	}
 }
 
-func (k *keeper) addAudio(c capture.Chunk) {
+func (k *Keeper) addAudio(c capture.Chunk) {
 	select {
 	case k.audio <- c:
 	default:
 	}
 }
 
-func (k *keeper) warn(what string, err error) {
+func (k *Keeper) warn(what string, err error) {
 	if err != nil {
 		k.log.Warn().Msgf("the %s stops here: %v; captions go on. Free some space, or use --archive next time", what, err)
 	}
 }
 
-func (k *keeper) close() {
+// Close finishes the files.
+func (k *Keeper) Close() {
 	if k.audio != nil {
 		close(k.audio)
 		k.recording.Wait()

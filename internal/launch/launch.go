@@ -17,6 +17,7 @@ import (
 	"captions/capture"
 	"captions/internal/pipeline"
 	"captions/internal/settings"
+	"captions/internal/until"
 	"captions/ledger"
 )
 
@@ -78,8 +79,12 @@ func (e ConfigError) Unwrap() error { return e.error }
 // Run does one job. Once capture has begun it returns the run, even with an
 // error. Stopped before that, it returns context.Canceled.
 func (l *Launcher) Run(ctx context.Context, job Job) (*ledger.Run, error) {
-	ctx, begun, release := cancelIfStopped(ctx, job.Stop)
+	// Until the run has begun there is nothing to drain, so Stop abandons it.
+	stopped, release := until.Closed(ctx, job.Stop)
 	defer release()
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	begun := context.AfterFunc(stopped, abandon)
 
 	if err := l.Check(job.Settings); err != nil {
 		return nil, err
@@ -118,8 +123,8 @@ func (l *Launcher) Run(ctx context.Context, job Job) (*ledger.Run, error) {
 	if job.Fixture != nil && !in.live {
 		cfg.GiveUp = giveUp
 	}
-	keeper := &keeper{log: l.Log, archive: Archive(set), id: ledger.NewID(time.Now())}
-	defer keeper.close()
+	keeper, id := l.Keeper(set), ledger.NewID(time.Now())
+	defer keeper.Close()
 	cfg.OnChunk = keeper.addAudio
 	cfg.Begin = func(server pipeline.Server, info asr.Info) (ledger.Header, []func(ledger.Event), error) {
 		begun()
@@ -130,12 +135,12 @@ func (l *Launcher) Run(ctx context.Context, job Job) (*ledger.Run, error) {
 		header := l.Describe(&job, Conditions{
 			Source: in.source.Info(), FixtureHash: in.hash, Raw: in.file != nil && in.file.IsRaw(), Chunk: cfg.Chunk, Server: first, Info: info,
 		})
-		header.ID = keeper.id
-		sinks := append([]func(ledger.Event){newEventLog(l.Log).add, keeper.addEvent}, job.Sinks...)
+		header.ID = id
+		sinks := append([]func(ledger.Event){newEventLog(l.Log).add, keeper.Add}, job.Sinks...)
 		if job.Discard {
 			return header, sinks, nil
 		}
-		return header, sinks, keeper.open(job.Record)
+		return header, sinks, keeper.Open(id, job.Record)
 	}
 	return pipeline.Run(ctx, cfg)
 }
@@ -162,26 +167,6 @@ func (l *Launcher) servers(ctx context.Context, job *Job) (primary, fallback *Se
 	}
 	fallback.Options.Wait, fallback.Options.FinalsOnly = primary.Options.Wait, primary.Options.FinalsOnly
 	return primary, fallback, nil
-}
-
-// cancelIfStopped makes Stop abandon a run that has nothing to drain yet.
-func cancelIfStopped(parent context.Context, stop <-chan struct{}) (ctx context.Context, begun, release func()) {
-	ctx, release = context.WithCancel(parent)
-	started := make(chan struct{})
-	go func() {
-		select {
-		case <-stop:
-			release()
-		case <-started:
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() {
-		select {
-		case started <- struct{}{}:
-		case <-ctx.Done():
-		}
-	}, release
 }
 
 // oneProcessor runs Go code on one thread at a time, unless the user chose a

@@ -102,11 +102,11 @@ func TestFullDiskWarnsOnce(t *testing.T) {
 		t.Skip("this system has no /dev/full")
 	}
 	var log bytes.Buffer
-	k := &keeper{log: zerolog.New(&log), file: full}
+	k := &Keeper{log: zerolog.New(&log), file: full}
 	for range 3 {
-		k.addEvent(ledger.Event{Type: ledger.TypeEnd})
+		k.Add(ledger.Event{Type: ledger.TypeEnd})
 	}
-	if k.close(); strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), "no space left") {
+	if k.Close(); strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), "no space left") {
 		t.Error(&log)
 	}
 }

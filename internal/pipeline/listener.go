@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/until"
 	"captions/ledger"
 )
 
@@ -43,15 +44,8 @@ func newListener(cfg *Config, recorder *ledger.Recorder, b *backlog) *listener {
 }
 
 func (l *listener) listen(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := until.Closed(ctx, l.cfg.Stop)
 	defer stop()
-	go func() {
-		select {
-		case <-l.cfg.Stop:
-			stop()
-		case <-ctx.Done():
-		}
-	}()
 	err := l.readAll(ctx)
 	l.pass(ctx, l.chunker.Flush(time.Now()))
 	l.recordEdges(l.detector.Flush())

@@ -3,9 +3,7 @@ package setup
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -70,29 +68,16 @@ func Run(ctx context.Context, l *launch.Launcher, job Job) (*turnlog.Log, error)
 		}
 		cfg.Cascade.Captioning = captioning(recognizer, cfg.Source.Info())
 	}
-	var file *os.File
-	var writeErr error
-	keep := func(e ledger.Event) {
-		if log.Add(e); file != nil && writeErr == nil {
-			writeErr = ledger.Write(file, e)
-		}
-	}
+	keeper := l.Keeper(set)
+	defer keeper.Close()
 	cfg.Begin = func(info asr.Info) (ledger.Header, []func(ledger.Event), error) {
 		header, err := describe(l, &job, &cfg, recognizer, info)
 		if err == nil && !job.Discard {
-			if file, err = launch.Archive(set).Create(header.ID); err != nil {
-				err = fmt.Errorf("cannot write to the archive: %w; --archive names another folder", err)
-			}
+			err = keeper.Open(header.ID, false)
 		}
-		return header, []func(ledger.Event){keep, job.OnEvent}, err
+		return header, []func(ledger.Event){log.Add, keeper.Add, job.OnEvent}, err
 	}
-	err = voice.Run(ctx, cfg)
-	if file != nil {
-		if writeErr = errors.Join(writeErr, file.Close()); writeErr != nil {
-			l.Log.Warn().Msgf("the ledger is incomplete: %v; free some space, or use --archive next time", writeErr)
-		}
-	}
-	return log, err
+	return log, voice.Run(ctx, cfg)
 }
 
 func openInput(l *launch.Launcher, job *Job) (capture.Source, *voice.Fixture, error) {
