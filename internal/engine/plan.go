@@ -54,7 +54,7 @@ type progress struct {
 // than keeps decoding to a share of the time: a slow machine gives fewer
 // partials, not more lag.
 const (
-	firstPartial = 128 * time.Millisecond // of speech
+	firstPartial = 96 * time.Millisecond // of speech
 	openingStep  = 64 * time.Millisecond
 	opening      = 600 * time.Millisecond
 	partialStep  = 320 * time.Millisecond
@@ -181,7 +181,7 @@ func (s *Stream) decode(p *pass) (err error) {
 	default:
 		p.heard = *p.of
 	}
-	p.rushed = p.kind != partialPass && !s.gate.crowded()
+	p.rushed = (p.kind != partialPass || !s.progress.opened) && !s.gate.crowded()
 	s.unlocked(func() {
 		defer s.gate.leave()
 		p.began = time.Now()
@@ -221,8 +221,8 @@ func (s *Stream) result(p *pass, words []whisper.Word) Result {
 func (s *Stream) show(p *pass) {
 	at := &s.progress
 	waited := min(at.due, p.end) - at.shownAt
+	previous, words := at.words, p.words
 	at.words, at.language, at.consumed = p.words, p.language, p.end
-	words := p.words
 	if p.kind == lullPass {
 		at.lull = p.heard.speechEnd
 	}
@@ -232,7 +232,7 @@ func (s *Stream) show(p *pass) {
 			return
 		}
 	} else {
-		words, at.cost = likely(s.history.words, words, p.end), p.compute
+		words, at.cost = likely(s.history.words, previous, words, p.end), p.compute
 	}
 
 	r := s.result(p, words)

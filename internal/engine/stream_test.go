@@ -43,8 +43,8 @@ func TestFirstPartialAccountsForItsWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, StreamConfig{}, parts{decoder: &fakeDecoder{fixed: 30 * ms}})
 		r.play(sentence().pcm)
-		want := timedResult{at: 1118 * ms, Result: Result{
-			Text: "0", Language: "en", Start: 760 * ms, End: 1088 * ms, Consumed: 1088 * ms, Window: 128 * ms, Compute: 30 * ms,
+		want := timedResult{at: 1086 * ms, Result: Result{
+			Text: "0", Language: "en", Start: 760 * ms, End: 1056 * ms, Consumed: 1056 * ms, Window: 96 * ms, Compute: 30 * ms,
 		}}
 		if got := r.partials()[0]; got != want {
 			t.Errorf("first partial = %+v\nwant %+v", got, want)

@@ -19,7 +19,8 @@ type history struct {
 }
 
 const (
-	historyLength = 2500 * time.Millisecond
+	historyLength  = 1200 * time.Millisecond
+	longestHistory = 5 * time.Second // it reaches back to a gap between words
 	// Longer speech gains nothing from history, and may copy its mistakes.
 	standsAlone = 1200 * time.Millisecond
 	// After a gap shorter than this, a sentence may well be going on.
@@ -102,7 +103,7 @@ func (h history) prompt(user []int) []int {
 // then returns the history after an utterance's words, which end at end.
 func (h history) then(r recording, end int64, words []whisper.Word, language string) history {
 	first, start := r.lastWords(words, end-samples(historyLength))
-	if start >= end || duration(end-start) > 2*historyLength {
+	if start >= end || duration(end-start) > longestHistory {
 		return history{}
 	}
 	next := history{words: words[first:], language: language}
@@ -135,16 +136,24 @@ func before(words []whisper.Word, position int64) int {
 const (
 	guessing                 = 500 * time.Millisecond
 	likelyWord, likelyRepeat = 0.35, 0.7
+	likelyAgain              = 0.15 // for a word that the pass before had too
 )
 
 // likely leaves out the guesses from the words of a partial that ends at end.
-func likely(earlier, words []whisper.Word, end int64) []whisper.Word {
+// It is given the history's words, and those of the pass before.
+func likely(earlier, previous, words []whisper.Word, end int64) []whisper.Word {
 	for i, w := range words {
 		if w.Last <= end-samples(guessing) {
 			continue
 		}
-		repeat := slices.ContainsFunc(earlier, w.Sounds) || slices.ContainsFunc(words[:i], w.Sounds)
-		if w.Probability < likelyWord || (repeat && w.Probability < likelyRepeat) {
+		needed := float32(likelyWord)
+		if i < len(previous) && w.Sounds(previous[i]) {
+			needed = likelyAgain
+		}
+		if slices.ContainsFunc(earlier, w.Sounds) || slices.ContainsFunc(words[:i], w.Sounds) {
+			needed *= likelyRepeat / likelyWord
+		}
+		if w.Probability < needed {
 			return words[:i]
 		}
 	}

@@ -36,7 +36,7 @@ func BenchmarkSteps(b *testing.B) {
 				n.past = 0
 				err := n.decode(b.Context(), append(prefix, text[:draft]...), draft+1)
 				for row := 0; row <= draft && err == nil; row++ {
-					_, _, err = n.choose(row, false)
+					_, _, err = n.textProbabilities(row, false)
 					n.focus(row)
 				}
 				return err

@@ -132,12 +132,13 @@ func (n *network) generate(ctx context.Context, pending []int, d draft, limit in
 		}
 		n.past -= len(guess)
 		for i := 0; ; i++ {
-			p, token, err := n.choose(i, w.owed())
+			p, contenders, err := n.textProbabilities(i, w.owed())
 			if err != nil {
 				return err
 			}
 			w.expect(n.finished(p))
-			if token == n.End || !w.add(token, n.tokenizer.pieces[token], p[token], n.focus(n.past-1)) {
+			token, probability := n.tokenizer.likeliest(contenders, p)
+			if token == n.End || !w.add(token, n.tokenizer.pieces[token], probability, n.focus(n.past-1)) {
 				return nil
 			}
 			d.follow(token)
@@ -162,8 +163,8 @@ func (n *network) finished(probabilities []float32) float32 {
 	return (stop + doubt) / (1 - probabilities[n.End] + 2*doubt)
 }
 
-// choose returns a row's probabilities of each text token and End, and the likeliest.
-func (n *network) choose(row int, goOn bool) ([]float32, int, error) {
+// textProbabilities weighs only text tokens and, unless it must go on, End.
+func (n *network) textProbabilities(row int, goOn bool) ([]float32, []int, error) {
 	logits := n.row(row)
 	if goOn {
 		logits[n.End] = masked

@@ -3,6 +3,8 @@ package whisper
 import (
 	"math"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"gonum.org/v1/gonum/blas/blas32"
 
@@ -57,17 +59,41 @@ func (b *builder) roughLogits(x string) (logits, mean string) {
 }
 
 // probabilities turns the first count logits of one of the rows that decode
-// kept into probabilities, and returns them and the likeliest token.
-func (n *network) probabilities(row, count int) ([]float32, int, error) {
+// kept into probabilities, and returns them and the contenders.
+func (n *network) probabilities(row, count int) ([]float32, []int, error) {
 	logits, hidden := n.row(row)[:count], n.hidden[row*n.Width:]
 	embedding := resize(&n.embedded, n.Width)
-	for _, token := range contenders(logits) {
+	best := contenders(logits)
+	for _, token := range best {
 		if err := n.weights.read(tokenEmbedding, token*n.Width, embedding); err != nil {
-			return nil, 0, err
+			return nil, nil, err
 		}
 		logits[token] = blas32.Implementation().Sdot(n.Width, hidden, 1, embedding, 1) - n.shift[row]
 	}
-	return logits, softmax(logits), nil
+	softmax(logits)
+	return logits, best, nil
+}
+
+// likeliest picks a contender. Tokens that differ only in letter case sound
+// alike, so they count together, and the probability returned is their sum.
+func (t *tokenizer) likeliest(contenders []int, p []float32) (best int, probability float32) {
+	for _, token := range contenders {
+		var sum float32
+		for _, other := range contenders {
+			if other == token || t.soundAlike(token, other) {
+				sum += p[other]
+			}
+		}
+		if sum > probability || (sum == probability && p[token] > p[best]) {
+			best, probability = token, sum
+		}
+	}
+	return best, probability
+}
+
+func (t *tokenizer) soundAlike(a, b int) bool {
+	// EqualFold takes any two parts of a character for the same.
+	return max(a, b) < len(t.pieces) && utf8.ValidString(t.pieces[a]) && strings.EqualFold(t.pieces[a], t.pieces[b])
 }
 
 // contenders returns the tokens with the highest logits, best first.
@@ -91,12 +117,12 @@ func contenders(logits []float32) []int {
 	return slices.DeleteFunc(best, func(token int) bool { return logits[token] < bar })
 }
 
-// softmax turns scores into probabilities, and returns the likeliest's index.
-func softmax(scores []float32) int {
-	best, top := 0, scores[0]
-	for i, v := range scores {
-		if v > top {
-			best, top = i, v
+// softmax turns scores into probabilities.
+func softmax(scores []float32) {
+	top := scores[0]
+	for _, v := range scores {
+		if v > top { // max also looks for NaN, which costs several times as much
+			top = v
 		}
 	}
 	const negligible = -14 // under a millionth: not worth an exponential
@@ -109,5 +135,4 @@ func softmax(scores []float32) int {
 		}
 	}
 	blas32.Implementation().Sscal(len(scores), 1/sum, scores, 1)
-	return best
 }

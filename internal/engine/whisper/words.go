@@ -18,13 +18,15 @@ type Word struct {
 	First, Last int64
 }
 
+const closingMarks = ",.;:!?，。、；：！？"
+
 // Text joins words, without punctuation that closes the words before them.
 func Text(words []Word) string {
 	var b strings.Builder
 	for _, w := range words {
 		b.WriteString(w.Text)
 	}
-	return strings.TrimSpace(strings.TrimLeft(b.String(), " ,.;:!?，。、；：！？"))
+	return strings.TrimSpace(strings.TrimLeft(b.String(), " "+closingMarks))
 }
 
 func tokensOf(words []Word) []int {
@@ -104,6 +106,9 @@ func (w *writer) add(token int, text string, probability float32, frame int) boo
 	*p = Word{}
 	piece.Text = strings.ToValidUTF8(piece.Text, "")
 
+	if len(w.words) == w.said && w.said > 0 && strings.Trim(piece.Text, closingMarks) == "" {
+		return true // it closes the words given, and begins none
+	}
 	first, _ := utf8.DecodeRuneInString(piece.Text)
 	if len(w.words) == w.said || first == ' ' || unspaced(first) {
 		if w.restarted() {

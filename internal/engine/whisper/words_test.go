@@ -54,3 +54,14 @@ func TestWordsArePlacedInTheirClip(t *testing.T) {
 		t.Errorf("frame 13 is at sample %d, want %d", got, 503*Step)
 	}
 }
+
+func TestAMarkAfterTheWordsGivenBeginsNoWord(t *testing.T) {
+	w := newWriter(Request{Clips: []Clip{{PCM: make([]float32, 100*Step)}}, Said: []Word{{Text: " quoth"}}, Open: true})
+	if w.add(0, ".", 0.3, 10); !w.owed() {
+		t.Error("a full stop alone may end the text")
+	}
+	w.add(1, " Tell", 0.9, 40)
+	if words := w.finish(); len(words) != 1 || words[0].Text != " Tell" || w.owed() {
+		t.Errorf("words = %+v", words)
+	}
+}
