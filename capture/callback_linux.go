@@ -139,7 +139,7 @@ func monotonicAt(t time.Time) (reading C.int64_t) {
 
 // push calls the callback as PortAudio would, for tests, which cannot use cgo.
 func (w *ringWriter) push(in []float32, times portaudio.StreamCallbackTimeInfo, flags portaudio.StreamCallbackFlags) {
-	C.call_push(w.c, (*C.float)(unsafe.SliceData(in)), C.ulong(len(in))/C.ulong(w.c.channels), C.PaStreamCallbackTimeInfo{
+	C.call_push(w.c, (*C.float)(unsafe.SliceData(in)), C.ulong(len(in)/int(w.c.channels)), C.PaStreamCallbackTimeInfo{
 		inputBufferAdcTime: C.PaTime(times.InputBufferAdcTime.Seconds()), currentTime: C.PaTime(times.CurrentTime.Seconds()),
 	}, C.PaStreamCallbackFlags(flags))
 }
