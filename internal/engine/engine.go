@@ -11,9 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,47 +19,30 @@ import (
 	"captions/internal/engine/whisper"
 )
 
-// chooseThreads gives a pass at most four threads, as more hardly speed it up.
-// The light models do more for each core on half of them, and their encoders are
-// small enough to be held twice, so they take all only for a pass that someone
-// waits for.
-func chooseThreads(model string, cores int) whisper.Threads {
-	threads := whisper.Threads{Usual: min(cores, 4), Rushed: min(cores, 4)}
-	if model == "openai/whisper-tiny" || model == "openai/whisper-base" {
-		threads.Usual = min(max(cores/2, 1), 4)
-	}
-	return threads
-}
-
-// smallerModels lists what a model may give way to, best first. They share
-// its vocabulary, so that a stream can change in mid-sentence.
-var smallerModels = map[string][]string{
-	"openai/whisper-small": {"openai/whisper-base", "openai/whisper-tiny"},
-	"openai/whisper-base":  {"openai/whisper-tiny"},
-}
-
 // Info describes a loaded engine.
 type Info struct {
-	Model    string // the Hugging Face id, or the folder
-	Revision string
-	Runtime  string // the version of ONNX Runtime
-	Threads  int    // the most that a pass uses
+	Model        string // the Hugging Face id, or the folder
+	PartialModel string // likewise; "" if Model makes the partials too
+	Revision     string
+	Runtime      string // the version of ONNX Runtime
+	Threads      int    // the most that a pass uses
 }
 
 // An Engine holds one copy of a model for any number of streams.
 type Engine struct {
-	cfg     Config
-	info    Info
-	threads whisper.Threads
-	vad     *silero.Model
-	model   *whisper.Model
-	gate    *gate
+	cfg          Config
+	info         Info
+	cores        int
+	vad          *silero.Model
+	model        *whisper.Model
+	partialModel *whisper.Model // nil if model makes the partials too
+	gate         *gate
 
 	mu      sync.Mutex
 	streams map[*Stream]bool // nil once closed
 
 	loading sync.Mutex
-	spares  map[string]*whisper.Model // smaller models, loaded when first needed
+	models  map[string]*whisper.Model // all that are loaded, by name
 }
 
 // Load sets up, loads and warms a model.
@@ -78,43 +59,26 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	cores := runtime.GOMAXPROCS(0)
-	threads := cmp.Or(whisper.Threads{Usual: cfg.Threads, Rushed: cfg.Threads}, chooseThreads(in.checkpoint.Name, cores))
-	e := &Engine{
-		cfg:     cfg,
-		info:    Info{Model: in.checkpoint.Name, Revision: in.checkpoint.Revision, Runtime: version, Threads: threads.Rushed},
-		threads: threads,
-		gate:    newGate(max(1, cores/threads.Usual)),
-		streams: map[*Stream]bool{},
-		spares:  map[string]*whisper.Model{},
-	}
+	e := &Engine{cfg: cfg, cores: runtime.GOMAXPROCS(0), streams: map[*Stream]bool{}, models: map[string]*whisper.Model{}}
+	threads := e.threads(in.checkpoint.Name)
+	e.info = Info{Model: in.checkpoint.Name, Revision: in.checkpoint.Revision, Runtime: version, Threads: threads.Rushed}
+	e.gate = newGate(max(1, e.cores/threads.Usual))
 	if e.vad, err = silero.Open(in.VAD); err != nil {
 		return nil, fmt.Errorf("%w; delete that file and run `captions setup`", err)
 	}
-	if e.model, err = whisper.Open(in.Model, in.graphs, threads); err != nil {
-		return nil, errors.Join(fmt.Errorf("load model %s: %w; if it is damaged, delete %s and run `captions setup`",
-			e.info.Model, err, in.graphs), e.vad.Close())
+	// The first run's allocations are made before anyone waits for them.
+	if _, err = e.vad.NewDetector().Speech(make([]float32, frameSize)); err == nil {
+		e.model, err = e.open(ctx, in)
 	}
-	if err := e.warm(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("run model %s: %w", e.info.Model, err), e.Close())
+	if err == nil && cfg.PartialModel != "" {
+		err = e.openPartialModel(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.Close())
 	}
 	cfg.Log.Debug().Str("model", e.info.Model).Str("onnxruntime", version).Int("threads", e.info.Threads).
 		Dur("load_ms", time.Since(began)).Msg("recognizer loaded")
 	return e, nil
-}
-
-// warm makes the first run's allocations before anyone waits for them.
-func (e *Engine) warm(ctx context.Context) error {
-	silence := make([]float32, 2*whisper.SampleRate)
-	if _, err := e.vad.NewDetector().Speech(silence[:frameSize]); err != nil {
-		return err
-	}
-	r := whisper.Request{Clips: []whisper.Clip{{PCM: silence}}, Spectrogram: new(whisper.Spectrogram), Language: "en", Open: true}
-	_, err := e.model.Transcribe(ctx, r)
-	if r.Rushed = true; err == nil && e.threads.Rushed > e.threads.Usual {
-		_, err = e.model.Transcribe(ctx, r)
-	}
-	return err
 }
 
 // Info describes the engine.
@@ -133,6 +97,10 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(Result), notify func(Noti
 	if language.code != "" && !e.model.Speaks(language.code) {
 		return nil, fmt.Errorf("model %s does not know --language %s; choose another --model", e.info.Model, cfg.Language)
 	}
+	var sketcher decoder
+	if e.partialModel != nil {
+		sketcher = e.partialModel
+	}
 	prompt, err := e.encodePrompt(cfg.Prompt)
 	if err != nil {
 		return nil, err
@@ -144,7 +112,7 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(Result), notify func(Noti
 		return nil, errClosed
 	}
 	s := newStream(cfg, parts{
-		detector: e.vad.NewDetector(), decoder: e.model, smaller: e.stepsDown(), gate: e.gate,
+		detector: e.vad.NewDetector(), decoder: e.model, sketcher: sketcher, smaller: e.stepsDown(), gate: e.gate,
 		language: language, prompt: prompt, emit: emit, notify: notify, closed: e.forget, log: e.cfg.Log,
 	})
 	e.streams[s] = true
@@ -155,43 +123,6 @@ func (e *Engine) forget(s *Stream) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.streams, s)
-}
-
-// stepsDown returns a function that gives the next smaller model in the cache
-// each time, and then nil.
-func (e *Engine) stepsDown() func() (decoder, string) {
-	names := smallerModels[e.info.Model]
-	return func() (decoder, string) {
-		for len(names) > 0 {
-			name := names[0]
-			names = names[1:]
-			model, err := e.spare(name)
-			if err == nil {
-				return model, name
-			}
-			e.cfg.Log.Debug().Err(err).Str("model", name).Msg("smaller model unavailable")
-		}
-		return nil, ""
-	}
-}
-
-func (e *Engine) spare(name string) (*whisper.Model, error) {
-	e.loading.Lock()
-	defer e.loading.Unlock()
-	if model := e.spares[name]; model != nil {
-		return model, nil
-	}
-	cfg := e.cfg
-	cfg.Model = name
-	in, err := install(context.Background(), cfg, true)
-	if err != nil {
-		return nil, err
-	}
-	model, err := whisper.Open(in.Model, in.graphs, whisper.Threads{Usual: e.threads.Usual})
-	if err == nil {
-		e.spares[name] = model
-	}
-	return model, err
 }
 
 // Close closes the open streams and frees the models.
@@ -207,7 +138,7 @@ func (e *Engine) Close() error {
 		s.Close()
 	}
 	err := e.vad.Close()
-	for _, model := range append(slices.Collect(maps.Values(e.spares)), e.model) {
+	for _, model := range e.models {
 		err = errors.Join(err, model.Close())
 	}
 	return err

@@ -136,7 +136,7 @@ func (s *Stream) stepDown() bool {
 	if smaller == nil {
 		return false
 	}
-	s.decoder, s.pace = smaller, pace{strain: lean}
+	s.decoder, s.sketcher, s.pace = smaller, nil, pace{strain: lean}
 	s.tell(Notice{Kind: NoticeModel, Text: "Recognition cannot keep up, so it moved to the smaller model " + name + "."})
 	return true
 }

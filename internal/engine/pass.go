@@ -72,7 +72,7 @@ func (s *Stream) transcribeTail(ctx context.Context, p *pass) (outcome, error) {
 	if r.Said = settled[first:]; len(settled) == 0 {
 		r = s.withHistory(r)
 	}
-	t, err := s.decoder.Transcribe(ctx, r)
+	t, err := cmp.Or(s.sketcher, s.decoder).Transcribe(ctx, r)
 	o := outcome{words: slices.Concat(settled, t.Words), language: t.Language, audio: length(r.Clips), steps: t.Steps}
 	if r.Language == "" && t.Certainty < 0.5 && o.audio < strongSpeech {
 		o.words = nil // better none than some in the wrong language

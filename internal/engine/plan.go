@@ -59,7 +59,7 @@ const (
 	opening      = 600 * time.Millisecond
 	partialStep  = 320 * time.Millisecond
 	openingShare = 0.8
-	partialShare = 0.15
+	partialShare = 0.12
 	sureWord     = 0.7 // a probability that ends the opening
 
 	// With no longer a wait ahead, an early pass does not wait for the padding.
@@ -181,7 +181,7 @@ func (s *Stream) decode(p *pass) (err error) {
 	default:
 		p.heard = *p.of
 	}
-	p.rushed = (p.kind != partialPass || !s.progress.opened) && !s.gate.crowded()
+	p.rushed = p.kind != partialPass && !s.gate.crowded()
 	s.unlocked(func() {
 		defer s.gate.leave()
 		p.began = time.Now()
@@ -196,7 +196,9 @@ func (s *Stream) decode(p *pass) (err error) {
 		p.failure, p.words, p.language = err, s.progress.words, s.progress.language
 		return nil
 	}
-	s.pace.add(p.compute, p.audio)
+	if s.sketcher == nil || p.kind >= earlyPass { // the pace is that of the finals' model
+		s.pace.add(p.compute, p.audio)
+	}
 	s.adapt(0)
 	s.log.Trace().Int("kind", int(p.kind)).Dur("audio_ms", p.audio).Dur("wait_ms", p.began.Sub(asked)).
 		Dur("compute_ms", p.compute).Int("steps", p.steps).Str("text", whisper.Text(p.words)).Msg("pass")

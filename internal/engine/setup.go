@@ -18,12 +18,13 @@ import (
 
 // Config says what to load, and how.
 type Config struct {
-	Model    string    // tiny, base (the default), small, a Hugging Face id or a folder
-	Runtime  string    // path of the ONNX Runtime library; "" is the bundled or cached one
-	Threads  int       // for each decode; 0 chooses
-	CacheDir string    // "" is $CAPTIONS_CACHE, or else captions in the user's cache
-	Progress io.Writer // for download bars; nil is silent
-	Log      zerolog.Logger
+	Model        string    // tiny, base (the default), small, a Hugging Face id or a folder
+	PartialModel string    // a quicker one for partials; "" is Model
+	Runtime      string    // path of the ONNX Runtime library; "" is the bundled or cached one
+	Threads      int       // for each decode; 0 chooses
+	CacheDir     string    // "" is $CAPTIONS_CACHE, or else captions in the user's cache
+	Progress     io.Writer // for download bars; nil is silent
+	Log          zerolog.Logger
 }
 
 // Files are the paths of what the engine runs on. The licences of a cached
@@ -45,13 +46,22 @@ type installation struct {
 // nothing is.
 func Setup(ctx context.Context, cfg Config) (Files, error) {
 	in, err := install(ctx, cfg, false)
+	if err == nil && cfg.PartialModel != "" {
+		_, err = install(ctx, cfg.with(cfg.PartialModel), false)
+	}
 	return in.Files, err
 }
 
 // Cached reports whether Load has nothing to fetch or prepare.
 func Cached(cfg Config) bool {
 	_, err := install(context.Background(), cfg, true)
-	return err == nil
+	return err == nil && (cfg.PartialModel == "" || Cached(cfg.with(cfg.PartialModel)))
+}
+
+// with returns the settings for one model alone.
+func (cfg Config) with(model string) Config {
+	cfg.Model, cfg.PartialModel = model, ""
+	return cfg
 }
 
 // SetupRuntime is Setup without a Whisper model, for packing a release.

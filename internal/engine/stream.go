@@ -29,6 +29,7 @@ type decoder interface {
 type parts struct {
 	detector detector
 	decoder  decoder
+	sketcher decoder                  // a quicker one for partials, or nil
 	smaller  func() (decoder, string) // the next smaller model and its name, or nil
 	gate     *gate
 	language languageChoice

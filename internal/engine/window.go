@@ -28,7 +28,7 @@ const (
 	// A word this far from the end of a pass is not decoded again before the final.
 	settleAfter = 900 * time.Millisecond
 	// A partial hears this much of the settled speech.
-	runUp = 1000 * time.Millisecond
+	runUp = 600 * time.Millisecond
 	// A final cut for length hears this much beyond the cut.
 	lookAhead = 1500 * time.Millisecond
 	// Longer pauses are shortened, as Whisper stops at them.

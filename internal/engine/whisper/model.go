@@ -3,6 +3,7 @@ package whisper
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"captions/internal/engine/onnx"
@@ -65,6 +66,11 @@ func (m *Model) Multilingual() bool { return len(m.Languages) > 0 }
 func (m *Model) Speaks(code string) bool {
 	_, known := m.Languages["<|"+code+"|>"]
 	return known || code == "en"
+}
+
+// SharesTokens reports whether one model's words can be given to the other.
+func (m *Model) SharesTokens(other *Model) bool {
+	return slices.Equal(m.tokenizer.pieces, other.tokenizer.pieces)
 }
 
 // Close frees the model. No transcription may be in progress.

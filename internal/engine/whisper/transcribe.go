@@ -64,10 +64,13 @@ func (m *Model) Transcribe(ctx context.Context, r Request) (Transcript, error) {
 		silence = openPadFrames
 	}
 	t := Transcript{Language: r.Language}
+	if !m.Speaks(t.Language) { // a newer model, which made the finals, may know more
+		t.Language = ""
+	}
 	if err := n.encode(ctx, encoder, r.Spectrogram, r.Clips, silence); err != nil {
 		return t, err
 	}
-	if r.Listen || r.Language == "" {
+	if r.Listen || t.Language == "" {
 		if err := n.listen(ctx, &t); err != nil {
 			return t, err
 		}
