@@ -18,8 +18,10 @@ import (
 const tailMargin = 2500 * time.Millisecond
 
 type input struct {
-	source capture.Source
-	tail   *pipeline.Tail
+	// blocking means that a thread may be stuck in a read while it waits for audio.
+	blocking bool
+	source   capture.Source
+	tail     *pipeline.Tail
 	// file is the fixture's latest opening.
 	file *capture.File
 	hash string
@@ -90,7 +92,7 @@ func (l *Launcher) openFixture(ctx context.Context, job *Job, in *input) (audio 
 		var file *capture.File
 		var err error
 		if job.Fixture.Path == "-" {
-			file, err = l.decodeStdin(ctx, Raw(job.Settings))
+			file, err = l.decodeStdin(ctx, in, Raw(job.Settings))
 		} else {
 			file, err = job.Fixture.Open(Raw(job.Settings))
 		}
@@ -116,12 +118,18 @@ func (l *Launcher) openFixture(ctx context.Context, job *Job, in *input) (audio 
 }
 
 // decodeStdin waits for the first bytes, or for ctx.
-func (l *Launcher) decodeStdin(ctx context.Context, raw capture.Raw) (*capture.File, error) {
+func (l *Launcher) decodeStdin(ctx context.Context, in *input, raw capture.Raw) (*capture.File, error) {
+	stdin := l.Stdin
+	if pipe := reopenPipe(stdin); pipe != nil {
+		stdin = pipe // like stdin, it is left to the process's exit
+	} else {
+		in.blocking = true
+	}
 	var file *capture.File
 	decoded := make(chan error, 1)
 	go func() {
 		var err error
-		file, err = capture.Decode(l.Stdin, "stdin", raw)
+		file, err = capture.Decode(stdin, "stdin", raw)
 		decoded <- err
 	}()
 	select {

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"runtime"
 	"sync"
 	"time"
 
@@ -107,7 +105,7 @@ func (l *Launcher) Run(ctx context.Context, job Job) (*ledger.Run, error) {
 		return nil, err
 	}
 
-	if job.Frugal && !primary.Builtin() && (fallback == nil || !fallback.Builtin()) {
+	if job.Frugal && !in.blocking && !primary.Builtin() && (fallback == nil || !fallback.Builtin()) {
 		defer oneProcessor()()
 	}
 
@@ -167,17 +165,6 @@ func (l *Launcher) servers(ctx context.Context, job *Job) (primary, fallback *Se
 	}
 	fallback.Options.Wait, fallback.Options.FinalsOnly = primary.Options.Wait, primary.Options.FinalsOnly
 	return primary, fallback, nil
-}
-
-// oneProcessor runs Go code on one thread at a time, unless the user chose a
-// number. Without a recognizer the work is a relay of short steps, and with a
-// second processor each step wakes another thread, which costs more than the step.
-func oneProcessor() (restore func()) {
-	if os.Getenv("GOMAXPROCS") != "" {
-		return func() {}
-	}
-	runtime.GOMAXPROCS(1)
-	return runtime.SetDefaultGOMAXPROCS
 }
 
 // warnOnce keeps a replay from repeating a warning for each run.
