@@ -1,5 +1,6 @@
 """Join a folder of clips into one recording with known sentence times."""
 
+import csv
 import wave
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,11 +69,24 @@ def read_audio(path: Path) -> Audio:
         raise BenchError(f"{path} is not a whole PCM WAV file; {remedy}") from error
 
 
-def read_transcript(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
-        return " ".join(path.read_text(encoding="utf-8-sig").split())
+        return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise BenchError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def word_span(path: Path) -> tuple[float, float]:
+    """Return when the first word of a table starts and the last ends, in seconds."""
+    lines = [line for line in read_text(path).lower().splitlines() if line.strip()]
+    try:
+        rows = list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+        return min(float(r["start_s"]) for r in rows), max(float(r["end_s"]) for r in rows)
+    except (KeyError, TypeError, ValueError) as error:
+        raise BenchError(
+            f"{path} needs tab-separated columns start_s and end_s, and a row for each word;"
+            " mend it or remove it"
+        ) from error
 
 
 def speech_span(audio: Audio) -> slice | None:
@@ -91,18 +105,24 @@ def speech_span(audio: Audio) -> slice | None:
 def join_clips(clips: Sequence[Path], snr_db: float | None = None, seed: int = 1) -> Recording:
     """Trim the clips and put GAP_S before, between and after them.
 
+    Word times in NAME.words.tsv are truer edges of speech than the trim, which keeps breaths.
+
     With snr_db, white noise that far below the level of the trimmed clips
     runs through the whole recording.
     """
     gap = np.zeros(round(GAP_S * RATE))
     parts, sentences, position = [gap], [], len(gap)
     for path in clips:
-        audio, text = read_audio(path), read_transcript(path.with_suffix(".txt"))
+        audio, text = read_audio(path), " ".join(read_text(path.with_suffix(".txt")).split())
+        trimmed = 0
         if span := speech_span(audio):
-            audio = audio[span]
+            audio, trimmed = audio[span], span.start
         elif text:
             raise BenchError(f"no speech stands out from the noise in {path}; --exclude it")
-        sentences.append(Sentence(path.stem, text, position / RATE, (position + len(audio)) / RATE))
+        start_s, end_s = position / RATE, (position + len(audio)) / RATE
+        if (words := path.with_suffix(".words.tsv")).exists():
+            start_s, end_s = ((position - trimmed) / RATE + edge for edge in word_span(words))
+        sentences.append(Sentence(path.stem, text, start_s, end_s))
         parts += [audio, gap]
         position += len(audio) + len(gap)
     joined = np.concatenate(parts)

@@ -1,9 +1,10 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from bench.clips import RATE, BenchError, find_clips, join_clips, speech_span
+from bench.clips import RATE, BenchError, find_clips, join_clips, read_audio, speech_span
 
 FIXTURES = Path(__file__).parent.parent / "audio-fixtures"
 
@@ -30,6 +31,22 @@ def test_noise_is_seeded_and_at_the_stated_level() -> None:
     speech = np.frombuffer(join_clips(clips).pcm, "<i2")[gap:-gap]
     noise = np.frombuffer(noisy.pcm, "<i2")[:gap]
     assert 20 * np.log10(speech.std() / noise.std()) == pytest.approx(10, abs=0.2)
+
+
+def test_word_times_give_the_edges_of_speech(tmp_path: Path) -> None:
+    clip = Path(shutil.copy(FIXTURES / "pause.wav", tmp_path))
+    shutil.copy(FIXTURES / "pause.txt", tmp_path)
+    by_level, trimmed_s = join_clips([clip]), speech_span(read_audio(clip)).start / RATE
+    table = tmp_path / "pause.words.tsv"
+    table.write_bytes(b"\xef\xbb\xbfStart_s\tEnd_s\tword\r\n\r\n2\t2.5\twhen\r\n6\t7\tfriends\r\n")
+    by_words = join_clips([clip])
+    (sentence,) = by_words.sentences
+    assert by_words.pcm == by_level.pcm
+    assert (sentence.start_s, sentence.end_s) == pytest.approx((3.5 - trimmed_s, 8.5 - trimmed_s))
+
+    table.write_text("start_s,end_s,word\n2,2.5,when\n")
+    with pytest.raises(BenchError, match="tab-separated"):
+        join_clips([clip])
 
 
 def test_a_bad_clip_gets_a_remedy(tmp_path: Path) -> None:
