@@ -36,7 +36,9 @@ def test_noise_is_seeded_and_at_the_stated_level() -> None:
 def test_word_times_give_the_edges_of_speech(tmp_path: Path) -> None:
     clip = Path(shutil.copy(FIXTURES / "pause.wav", tmp_path))
     shutil.copy(FIXTURES / "pause.txt", tmp_path)
-    by_level, trimmed_s = join_clips([clip]), speech_span(read_audio(clip)).start / RATE
+    by_level, span = join_clips([clip]), speech_span(read_audio(clip))
+    assert span
+    trimmed_s = span.start / RATE
     table = tmp_path / "pause.words.tsv"
     table.write_bytes(b"\xef\xbb\xbfStart_s\tEnd_s\tword\r\n\r\n2\t2.5\twhen\r\n6\t7\tfriends\r\n")
     by_words = join_clips([clip])
