@@ -123,7 +123,7 @@ func TestHostSurvivesServerDeaths(t *testing.T) {
 	mic := testmic.Start(t)
 	mic.Setenv()
 	for i := range 6 {
-		stream, err := startStream(nil, func(_ []Device, infos []*portaudio.DeviceInfo) (stream, error) {
+		stream, err := startStream(nil, false, func(_ []Device, infos []*portaudio.DeviceInfo) (stream, error) {
 			return new(inputStream).open(MicConfig{}, infos[0])
 		})
 		if err != nil {

@@ -161,11 +161,11 @@ type opener func([]Device, []*portaudio.DeviceInfo) (stream, error)
 
 // startStream starts what open returns. It gives up after hostTimeout, and
 // closes a stream that turns up later.
-func startStream(hostLog io.Writer, open opener) (*hostStream, error) {
+func startStream(hostLog io.Writer, defaultOnly bool, open opener) (*hostStream, error) {
 	s := &hostStream{restore: divertHostOutput(hostLog)}
 	done := make(chan error, 1)
 	go func() {
-		err := s.start(open)
+		err := s.start(defaultOnly, open)
 		if err != nil {
 			s.restore()
 		}
@@ -187,9 +187,12 @@ func startStream(hostLog io.Writer, open opener) (*hostStream, error) {
 	}
 }
 
-func (s *hostStream) start(open opener) error {
+func (s *hostStream) start(defaultOnly bool, open opener) error {
 	hostMu.Lock()
 	defer hostMu.Unlock()
+	if defaultOnly {
+		skipHeavyPlugins()
+	}
 	if err := portaudio.Initialize(); err != nil {
 		return fmt.Errorf("start PortAudio: %w", err)
 	}

@@ -36,10 +36,14 @@ func Raw(set settings.Set) capture.Raw {
 
 // OpenMicrophone opens the input device that the settings name.
 func (l *Launcher) OpenMicrophone(set settings.Set) (capture.Source, error) {
-	return capture.OpenMicrophone(capture.MicConfig{
+	return capture.OpenMicrophone(l.micConfig(set))
+}
+
+func (l *Launcher) micConfig(set settings.Set) capture.MicConfig {
+	return capture.MicConfig{
 		Device: set.Device, Rate: set.Samplerate, Blocksize: set.Blocksize,
 		HighLatency: set.HostLatency == "high", HostLog: l.HostLog(),
-	})
+	}
 }
 
 // HostLog is where the audio system's own chatter goes.
@@ -58,7 +62,9 @@ func (l *Launcher) openInput(ctx context.Context, job *Job) (in *input, err erro
 	set := job.Settings
 	in = &input{}
 	if job.Fixture == nil {
-		in.source, err = l.OpenMicrophone(set)
+		microphone := l.micConfig(set)
+		microphone.Alone = job.Frugal
+		in.source, err = capture.OpenMicrophone(microphone)
 		return in, err
 	}
 	audio, err := l.openFixture(ctx, job, in)

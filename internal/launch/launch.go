@@ -60,7 +60,7 @@ type Job struct {
 	Record, Discard bool
 	// Brief returns the summary with only the latest utterances, for a run that may last hours.
 	Brief bool
-	// Frugal says that the process does nothing but this run; see oneProcessor.
+	// Frugal says that the process does nothing but this run; see oneProcessor and capture.MicConfig.Alone.
 	Frugal bool
 	// Stop ends the input when it is closed; see pipeline.Config.
 	Stop <-chan struct{}
