@@ -106,6 +106,9 @@ func (b *builtin) result(r wire.Reply) {
 
 func builtinInfo(r wire.Reply) *Info {
 	info := &Info{Model: r.Model, Effective: map[string]string{"model": r.Model, "threads": strconv.Itoa(r.Threads)}}
+	if r.PartialModel != "" {
+		info.Effective["partial-model"] = r.PartialModel
+	}
 	s := r.Settings
 	if s == nil {
 		return info

@@ -133,7 +133,7 @@ func clamped(e *Experiment) (found []string) {
 
 // isClamp tells a value that was overruled from one that was spelt out, rounded, or left to the program.
 func isClamp(setting, requested, effective string) bool {
-	if slices.Contains([]string{"model", "device", "server", "language"}, setting) || slices.Contains([]string{"", "auto", effective}, requested) {
+	if slices.Contains([]string{"model", "partial-model", "device", "server", "language"}, setting) || slices.Contains([]string{"", "auto", effective}, requested) {
 		return false
 	}
 	want, errWant := time.ParseDuration(requested)

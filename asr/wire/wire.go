@@ -71,10 +71,11 @@ type Reply struct {
 	Type string `json:"type"`
 
 	// ready
-	Version  int       `json:"version,omitempty"`
-	Model    string    `json:"model,omitempty"`
-	Threads  int       `json:"threads,omitempty"`
-	Settings *Settings `json:"settings,omitempty"`
+	Version      int       `json:"version,omitempty"`
+	Model        string    `json:"model,omitempty"`
+	PartialModel string    `json:"partial_model,omitempty"`
+	Threads      int       `json:"threads,omitempty"`
+	Settings     *Settings `json:"settings,omitempty"`
 
 	// ack
 	Chunk *uint32 `json:"chunk,omitempty"`

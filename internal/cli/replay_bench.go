@@ -86,7 +86,7 @@ func (b *bench) condition(changes []experiments.Assignment) (experiments.Conditi
 	}
 	set, _, err = set.Primary()
 	c.Streams = set.Streams
-	for _, name := range []string{"server", "model", "threads", "onnxruntime", "transport"} {
+	for _, name := range []string{"server", "model", "partial-model", "threads", "onnxruntime", "transport"} {
 		c.Server = strings.TrimSpace(c.Server + " " + set.Public(name))
 	}
 	return c, err

@@ -89,6 +89,19 @@ func TestRealRecognizer(t *testing.T) {
 	}
 }
 
+func TestPartialModelIsLoadedOnlyIfItIsAnother(t *testing.T) {
+	for partial, want := range map[string]string{"tiny": "openai/whisper-tiny", "openai/whisper-base": ""} {
+		e, err := Load(t.Context(), Config{Model: "base", PartialModel: partial, Threads: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := e.Info().PartialModel; got != want || (len(e.models) == 1) != (want == "") {
+			t.Errorf("--partial-model %s is %q, with %d models loaded", partial, got, len(e.models))
+		}
+		e.Close()
+	}
+}
+
 func TestSetupNamesWhatIsWrong(t *testing.T) {
 	folder := func(config string) string {
 		dir := t.TempDir()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -226,6 +227,23 @@ func TestFinalsGoAheadOfOtherStreamsPartials(t *testing.T) {
 		time.Sleep(time.Second)
 		if final, partial := done.finals()[0], talking.partials()[0]; final.Queue != 10*ms || partial.Queue != 60*ms {
 			t.Errorf("the final queued for %v and the partial for %v", final.Queue, partial.Queue)
+		}
+	})
+}
+
+func TestAQuickerModelMakesThePartialsAndNeverAFinal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		finals, partials := &fakeDecoder{rate: 0.2}, &fakeDecoder{fixed: 10 * ms}
+		r, speech := newRig(t, StreamConfig{}, parts{decoder: finals, sketcher: partials}), sentence()
+		r.play(speech.pcm)
+		r.flush(t)
+		open := func(w window) bool { return w.open }
+		if r.text() != speech.text() || len(partials.windows) < 3 || slices.ContainsFunc(finals.windows, open) ||
+			slices.ContainsFunc(partials.windows, func(w window) bool { return !w.open }) {
+			t.Errorf("text %q; finals' windows %+v, partials' %+v", r.text(), finals.windows, partials.windows)
+		}
+		if rate := r.pace.rate(); rate < 0.19 {
+			t.Errorf("the pace is %v, not that of the finals", rate)
 		}
 	})
 }

@@ -17,8 +17,8 @@ import (
 )
 
 type engineKey struct {
-	model, runtime string
-	threads        int
+	model, partialModel, runtime string
+	threads                      int
 	// child means that the engine runs in a child process, not in this one.
 	child bool
 }
@@ -35,7 +35,10 @@ type builtin struct {
 
 // EngineConfig returns the engine's share of the settings.
 func (l *Launcher) EngineConfig(set settings.Set) engine.Config {
-	return engine.Config{Model: set.Model, Runtime: set.ONNXRuntime, Threads: set.Threads, Progress: l.Progress, Log: l.Log}
+	return engine.Config{
+		Model: set.Model, PartialModel: set.PartialModel, Runtime: set.ONNXRuntime, Threads: set.Threads,
+		Progress: l.Progress, Log: l.Log,
+	}
 }
 
 // startBuiltin points s at a built-in recognizer that is warm.
@@ -55,8 +58,8 @@ func (l *Launcher) startBuiltin(ctx context.Context, s *Server) error {
 	}
 	self, err := os.Executable()
 	t.Command = []string{
-		self, "serve", "--stdio", "--model", set.Model, "--threads", strconv.Itoa(set.Threads),
-		"--onnxruntime", set.ONNXRuntime, "--log-level", "error",
+		self, "serve", "--stdio", "--model", set.Model, "--partial-model", set.Text("partial-model"),
+		"--threads", strconv.Itoa(set.Threads), "--onnxruntime", set.ONNXRuntime, "--log-level", "error",
 	}
 	if set.TLS {
 		t.Command = append(t.Command, "--tls-cert", b.pemFile)
@@ -67,7 +70,7 @@ func (l *Launcher) startBuiltin(ctx context.Context, s *Server) error {
 func (l *Launcher) builtin(ctx context.Context, set settings.Set) (*builtin, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	key := engineKey{set.Model, set.ONNXRuntime, set.Threads, set.Transport == "pipe"}
+	key := engineKey{set.Model, set.PartialModel, set.ONNXRuntime, set.Threads, set.Transport == "pipe"}
 	if b := l.builtins[key]; b != nil {
 		return b, nil
 	}

@@ -155,6 +155,7 @@ func serverSettings(s *Server, info asr.Info) map[string]string {
 	}
 	if s.Builtin() {
 		asGiven("onnxruntime")
+		effective["partial-model"] = cmp.Or(effective["partial-model"], settings.SameModel)
 		if !set.Given("model") {
 			asGiven("preset")
 		}

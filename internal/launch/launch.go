@@ -144,6 +144,9 @@ func (l *Launcher) Run(ctx context.Context, job Job) (*ledger.Run, error) {
 }
 
 func (l *Launcher) servers(ctx context.Context, job *Job) (primary, fallback *Server, err error) {
+	if job.Unpaced {
+		job.Settings.PartialModel = "" // there will be no partials to load it for
+	}
 	if primary, err = l.Server(ctx, job.Settings, job.Seed); err != nil {
 		return nil, nil, err
 	}

@@ -8,24 +8,45 @@ import (
 	"captions/internal/engine"
 )
 
+// SameModel is the --partial-model that leaves partials to --model.
+const SameModel = "same"
+
 // presets hold the defaults that each --preset puts in place of Table's.
 var presets = map[string]map[string]string{
 	"fast":     {"model": "tiny"},
-	"accurate": {"model": "small"},
+	"accurate": {"model": "small", "partial-model": "base"},
 }
 
 // defaultOf returns what a setting is unless the user gives it.
 func (s Set) defaultOf(setting Setting) string {
+	if setting.Name != "model" && s.Given("model") {
+		return setting.Default // the rest of a preset suits only its own model
+	}
 	return cmp.Or(presets[s.Preset][setting.Name], setting.Default)
 }
 
-// followPreset brings the settings that the user left alone into line with the preset.
-func (s *Set) followPreset() {
-	for _, setting := range Table {
-		if setting.Name != "preset" && !s.Given(setting.Name) {
-			s.reset(setting)
-		}
+// followers names the setting whose default depends on each of these.
+var followers = map[string]string{"preset": "model", "model": "partial-model"}
+
+// follow brings a setting that the user left alone into line with the one just set.
+func (s *Set) follow(leader Setting) {
+	if name := followers[leader.Name]; name != "" && !s.Given(name) {
+		follower, _ := Find(name)
+		s.reset(follower)
 	}
+}
+
+func partialModel() kind {
+	k := text(func(v *Values) *string { return &v.PartialModel })
+	named := k.parse
+	k.parse = func(v *Values, name string) (string, error) {
+		if name == "" || strings.EqualFold(name, SameModel) {
+			v.PartialModel = ""
+			return SameModel, nil
+		}
+		return named(v, name)
+	}
+	return k
 }
 
 // endpointSilence takes a duration, or auto. A duration stands in for auto

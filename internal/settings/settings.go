@@ -177,9 +177,7 @@ func (s *Set) put(setting Setting, value string, from origin) error {
 	if from >= s.entries[setting.Name].origin {
 		s.Values, s.entries[setting.Name] = values, entry{canonical, from}
 	}
-	if setting.Name == "preset" {
-		s.followPreset()
-	}
+	s.follow(setting)
 	return nil
 }
 

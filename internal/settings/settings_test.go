@@ -80,6 +80,20 @@ func TestPresetFillsInOnlyWhatTheUserLeft(t *testing.T) {
 	}
 }
 
+func TestAPresetsPartialModelGoesOnlyWithItsModel(t *testing.T) {
+	for pairs, want := range map[string]string{
+		"preset accurate": "base", "preset accurate preset fast": "", "preset accurate partial-model Same": "",
+		"preset accurate model tiny": "", "model tiny preset accurate": "", "partial-model tiny preset accurate model small": "tiny",
+	} {
+		if got := with(t, Default(), strings.Fields(pairs)...).PartialModel; got != want {
+			t.Errorf("%s: partial model %q, want %q", pairs, got, want)
+		}
+	}
+	if fallback, err := with(t, Default(), "preset", "accurate", "model", "nova-3").Only(Builtin); err != nil || fallback.PartialModel != "base" {
+		t.Errorf("the fallback has partial model %q, %v", fallback.PartialModel, err)
+	}
+}
+
 func TestAutomaticEndpointKeepsADurationForOtherServers(t *testing.T) {
 	fixed := with(t, Default(), "endpoint-silence", "1s")
 	auto := with(t, fixed, "endpoint-silence", "Auto")

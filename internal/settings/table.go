@@ -20,6 +20,7 @@ type Values struct {
 	Channels    int
 
 	Preset, Model, ONNXRuntime string
+	PartialModel               string
 	Threads                    int
 
 	Language, Prompt, Endpoint            string
@@ -109,13 +110,18 @@ var Table = append([]Setting{
 
 	{
 		Name: "preset", Group: GroupModel, Segment: ledger.Recognition, Default: "balanced",
-		Help: "chooses the built-in recognizer's model (tiny, base or small) unless --model does",
+		Help: "chooses the built-in recognizer's models (tiny; base; small with base for partials) unless --model does",
 		kind: choice(func(v *Values) *string { return &v.Preset }, "fast", "balanced", "accurate"),
 	},
 	{
 		Name: "model", Group: GroupModel, Segment: ledger.Recognition, Default: "base", Sweep: []string{"base", "tiny", "small"},
 		Help: "tiny, base, small, a Hugging Face id or a folder; with --server, that server's name for one",
 		kind: text(func(v *Values) *string { return &v.Model }), perServer: true,
+	},
+	{
+		Name: "partial-model", Group: GroupModel, Segment: ledger.Recognition, Default: SameModel, Sweep: []string{SameModel, "tiny"},
+		Help: "a quicker model for the built-in recognizer's partials, named as for --model; or same",
+		kind: partialModel(),
 	},
 	{
 		Name: "threads", Group: GroupModel, Segment: ledger.Recognition, Default: "0", Sweep: []string{"1", "2", "4"},

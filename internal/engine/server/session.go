@@ -114,7 +114,10 @@ func (c *session) greet(ctx context.Context, s *Server) error {
 	// Live audio piles up while the old is worked through, so allow as much again.
 	c.patientUntil = 2 * *hello.Backlog.Duration()
 	info := s.Recognizer.Info()
-	c.reply(wire.Reply{Type: wire.TypeReady, Version: wire.Version, Model: info.Model, Threads: info.Threads, Settings: wireSettings(c.stream.Config())})
+	c.reply(wire.Reply{
+		Type: wire.TypeReady, Version: wire.Version, Model: info.Model, PartialModel: info.PartialModel,
+		Threads: info.Threads, Settings: wireSettings(c.stream.Config()),
+	})
 	return nil
 }
 

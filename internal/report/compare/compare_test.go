@@ -25,6 +25,30 @@ func header() *ledger.Header {
 	return h
 }
 
+func TestAPresetIsOneCause(t *testing.T) {
+	run := func(preset, model, partials string) *ledger.Header {
+		h := header()
+		h.Settings["preset"], h.Settings["model"], h.Settings["partial-model"] = setting(preset, preset), setting(model, model), setting(partials, partials)
+		return h
+	}
+	for partials, want := range map[string]string{
+		"base": "preset; model: follows preset; partial-model: follows preset",
+		"tiny": "partial-model; preset; model: follows preset",
+	} {
+		if got := differences(run("balanced", "base", "same"), run("accurate", "small", partials)); got != want {
+			t.Errorf("differences = %q, want %q", got, want)
+		}
+	}
+}
+
+func differences(a, b *ledger.Header) string {
+	var names []string
+	for _, d := range compare.Differences(a, b) {
+		names = append(names, strings.TrimSuffix(d.Name+": "+d.Aside, ": "))
+	}
+	return strings.Join(names, "; ")
+}
+
 func TestDifferencesCountEachCauseOnce(t *testing.T) {
 	for want, change := range map[string]func(h *ledger.Header){
 		"": func(h *ledger.Header) { h.ID, h.Label, h.Started = "other", "other", time.Now() },
@@ -56,11 +80,7 @@ func TestDifferencesCountEachCauseOnce(t *testing.T) {
 	} {
 		other := header()
 		change(other)
-		var got []string
-		for _, d := range compare.Differences(header(), other) {
-			got = append(got, strings.TrimSuffix(d.Name+": "+d.Aside, ": "))
-		}
-		if got := strings.Join(got, "; "); got != want {
+		if got := differences(header(), other); got != want {
 			t.Errorf("differences = %q, want %q", got, want)
 		}
 	}

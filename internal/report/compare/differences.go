@@ -31,6 +31,7 @@ var leaders = map[string][]string{
 	"tls": {"transport"}, "ca": {"tls"}, "client-cert": {"tls"}, "client-key": {"tls"}, "insecure": {"tls"},
 	"fallback-dialect": {"fallback"}, "fallback-errors": {"fallback"}, "fallback-cooldown": {"fallback"},
 	"threads": {"host", "streams", "model", "preset"}, "language": {"model"}, "model": {"preset"}, "preset": {"model"},
+	"partial-model": {"preset", "model"},
 }
 
 // A condition is a fact of the header that is not a setting.
@@ -120,6 +121,8 @@ func settingDifference(name string, a, b *ledger.Header) (Difference, []string) 
 		d.Aside = "does not affect timing"
 	case name == "dialect" || name == "region":
 		return d, []string{"server"} // they come with a server, however it was chosen
+	case chosenByPreset(name, a) && chosenByPreset(name, b) && x.Requested != y.Requested:
+		return d, []string{"preset"}
 	case x.Requested != y.Requested:
 	case name == "device":
 		if a.Input.Kind != b.Input.Kind {
@@ -131,6 +134,13 @@ func settingDifference(name string, a, b *ledger.Header) (Difference, []string) 
 		return d, append(slices.Clone(leaders[name]), "server", "dialect")
 	}
 	return d, nil
+}
+
+// chosenByPreset reports whether a run asked for the value that its preset gives a setting.
+func chosenByPreset(name string, h *ledger.Header) bool {
+	preset := h.Settings["preset"]
+	set, err := settings.Default().With("preset", preset.Requested)
+	return err == nil && preset.Effective != nil && name != "preset" && set.Text(name) == h.Settings[name].Requested
 }
 
 func describeSetting(s ledger.Setting, recorded bool) string {
