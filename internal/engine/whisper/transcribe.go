@@ -45,7 +45,7 @@ const (
 	// bytes come near it; English needs 5.
 	tokensPerSecond = 30
 	// A draft is checked this many tokens at a time, or fewer after a miss.
-	draftTokens, redraftTokens = 48, 16
+	draftTokens, redraftTokens = 48, 8
 )
 
 // Transcribe decodes greedily. It stops early, with ctx's error, when ctx ends.
