@@ -22,7 +22,7 @@ def percentile(waits_s: Sequence[float | None], fraction: float) -> float:
 
 
 def milliseconds(seconds: float) -> str:
-    return "never" if math.isinf(seconds) else f"{1000 * seconds:.0f}"
+    return "never" if math.isinf(seconds) else f"{1000 * seconds:z.0f}"
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,20 @@ def times_better(factor: float) -> Callable[[float, float], Verdict]:
             return Verdict("-", False)
         if math.isinf(peer) or peer <= 0:
             return Verdict("-", None)
-        if ours <= 0:  # Text before the end of speech: that edge is not the last word's.
+        if ours <= 0:  # A final before the end of speech: that edge is not the last word's.
             return Verdict("no edge", None)
         # Rounded down, so that a miss never prints as the target.
         ratio = round(peer / ours, 9)
         return Verdict(f"{math.floor(round(10 * ratio, 6)) / 10:.1f}×", ratio >= factor)
 
     return judge
+
+
+def last_word_sooner(ours: float, peer: float) -> Verdict:
+    """Unlike a final, a word can be right before all of it is spoken."""
+    if ours <= 0 < peer < math.inf:
+        return Verdict("no wait", True)
+    return times_better(10)(ours, peer)
 
 
 def points(ours: float, peer: float) -> str:
@@ -107,9 +114,10 @@ DEFAULT_TARGETS = [
         7,
         lambda f: percentile([w.first_word_s for w in f.score.waits], 0.5),
     ),
-    sooner(
-        "end of speech to last word shown",
-        10,
+    Target(
+        "end of speech to last word shown, ms",
+        "10× sooner",
+        last_word_sooner,
         lambda f: percentile([w.last_word_s for w in f.score.waits], 0.5),
     ),
     sooner("end of speech to final", 10, Figures.final_s),

@@ -9,7 +9,7 @@ from bench import plot, report, results, sets
 from bench.clips import BenchError, Sentence, find_clips
 from bench.scoring import Shown
 from bench.stream import Run
-from bench.targets import Verdict, fewer, nearly_as_few, percentile, times_better
+from bench.targets import Verdict, fewer, last_word_sooner, nearly_as_few, percentile, times_better
 
 TEXTS = ["the morning train", "open that window", "meet after lunch", "bring some water"]
 SENTENCES = [Sentence(str(i), text, 10 * i, 10 * i + 2) for i, text in enumerate(TEXTS)]
@@ -62,6 +62,12 @@ def test_losing_a_slow_sentence_does_not_improve_a_percentile() -> None:
 )
 def test_ratios(ours: float, peer: float, verdict: Verdict) -> None:
     assert times_better(10)(ours, peer) == verdict
+
+
+def test_a_last_word_may_come_before_the_end() -> None:
+    assert last_word_sooner(-0.1, 2) == Verdict("no wait", True)
+    assert last_word_sooner(-0.1, -0.2) == Verdict("-", None)
+    assert last_word_sooner(0.3, 2) == Verdict("6.6×", False)
 
 
 def test_error_targets_at_their_edges() -> None:
