@@ -11,13 +11,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 
 	"captions/internal/engine/silero"
 	"captions/internal/engine/whisper"
 )
+
+const gcPercent = 30
 
 // Info describes a loaded engine.
 type Info struct {
@@ -53,6 +57,11 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 	in, err := install(ctx, cfg, false)
 	if err != nil {
 		return nil, err
+	}
+	// The heap is mostly working memory without pointers, which costs the collector
+	// nothing to look at; by default as much garbage again would pile up beside it.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
 	}
 	began := time.Now()
 	version, err := in.start()
