@@ -80,6 +80,9 @@ func (s *Stream) transcribeTail(ctx context.Context, p *pass) (outcome, error) {
 	return o, err
 }
 
+// rethink is how many doubtful words a final may reconsider. More gain little.
+const rethink = 3
+
 // transcribeWhole decodes the utterance afresh, with the partials as its draft.
 func (s *Stream) transcribeWhole(ctx context.Context, p *pass) (outcome, error) {
 	u := &p.heard
@@ -90,7 +93,9 @@ func (s *Stream) transcribeWhole(ctx context.Context, p *pass) (outcome, error) 
 	}
 	var t whisper.Transcript
 	attempt := func(r whisper.Request) (err error) {
-		r.Open = cut
+		if r.Open = cut; s.pace.strain < lean {
+			r.Rethink = rethink
+		}
 		t, err = s.decoder.Transcribe(ctx, r)
 		o.audio, o.steps = o.audio+length(r.Clips), o.steps+t.Steps
 		return err

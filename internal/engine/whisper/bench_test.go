@@ -29,12 +29,11 @@ func BenchmarkSteps(b *testing.B) {
 				return n.encode(b.Context(), m.encoder, spectrogram, clips, padFrames)
 			})
 		}
-		prefix := []int{m.Start, m.Languages["<|en|>"], m.Tasks["transcribe"], m.NoTimestamps}
 		text := must(m.Tokens(" The morning train was late again."))
 		for _, draft := range []int{1, len(text)} {
 			time(fmt.Sprintf("check_%d_tokens", draft), func() error {
 				n.past = 0
-				err := n.decode(b.Context(), append(prefix, text[:draft]...), draft+1)
+				err := n.decode(b.Context(), append(m.task("en"), text[:draft]...), draft+1)
 				for row := 0; row <= draft && err == nil; row++ {
 					_, _, err = n.textProbabilities(row, false)
 					n.focus(row)

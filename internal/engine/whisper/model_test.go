@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -109,6 +110,32 @@ func TestTiny(t *testing.T) {
 			if got := Text(transcribe(Request{Draft: []Word{{Tokens: must(m.Tokens(draft))}}}).Words); got != want {
 				t.Errorf("draft %q gave %q", draft, got)
 			}
+		}
+	})
+	t.Run("rethinking finds a likelier text in noise, and never a worse one", func(t *testing.T) {
+		n, random, gains := m.borrow(), rand.New(rand.NewPCG(3, 3)), 0
+		defer m.giveBack(n)
+		for range 8 {
+			noisy := slices.Clone(pcm)
+			for i := range noisy {
+				noisy[i] += 0.25 * float32(random.NormFloat64())
+			}
+			clips := []Clip{{PCM: noisy}}
+			if err := n.encode(t.Context(), m.encoder, new(Spectrogram), clips, padFrames); err != nil {
+				t.Fatal(err)
+			}
+			surprise := func(rethink int) float64 {
+				s := search{network: n, request: Request{Clips: clips, Rethink: rethink}, prefix: m.task("en"), limit: 40}
+				return must(s.run(t.Context())).surprise()
+			}
+			if greedy, rethought := surprise(0), surprise(3); rethought > greedy {
+				t.Errorf("surprise rose from %v to %v", greedy, rethought)
+			} else if rethought < greedy {
+				gains++
+			}
+		}
+		if gains == 0 {
+			t.Error("no text became likelier")
 		}
 	})
 	t.Run("words already said are not repeated", func(t *testing.T) {

@@ -19,6 +19,8 @@ type Request struct {
 	Draft []Word
 	// Open means that the audio stops in mid-speech, so that the text should too.
 	Open bool
+	// Rethink is how many doubtful tokens may have their rivals tried.
+	Rethink int
 	// Rushed spends more processor time to finish sooner.
 	Rushed bool
 
@@ -40,15 +42,11 @@ type Transcript struct {
 	Steps     int     // runs of the decoder
 }
 
-const (
-	// tokensPerSecond caps a transcript. Scripts that are spelled in single
-	// bytes come near it; English needs 5.
-	tokensPerSecond = 30
-	// A draft is checked this many tokens at a time, or fewer after a miss.
-	draftTokens, redraftTokens = 48, 8
-)
+// tokensPerSecond caps a transcript. Scripts that are spelled in single bytes
+// come near it; English needs 5.
+const tokensPerSecond = 30
 
-// Transcribe decodes greedily. It stops early, with ctx's error, when ctx ends.
+// Transcribe decodes one window. It stops early, with ctx's error, when ctx ends.
 func (m *Model) Transcribe(ctx context.Context, r Request) (Transcript, error) {
 	n := m.borrow()
 	defer m.giveBack(n)
@@ -80,17 +78,21 @@ func (m *Model) Transcribe(ctx context.Context, r Request) (Transcript, error) {
 	if len(r.Prompt) > 0 {
 		prefix = append([]int{m.startOfPrev()}, r.Prompt...)
 	}
-	prefix = append(prefix, m.Start)
-	if m.Multilingual() {
-		prefix = append(prefix, m.Languages["<|"+t.Language+"|>"], m.Tasks["transcribe"])
-	}
-	prefix = append(append(prefix, m.NoTimestamps), tokensOf(r.Said)...)
+	prefix = slices.Concat(prefix, m.task(t.Language), tokensOf(r.Said))
 
-	w := newWriter(r)
 	limit := min(m.TargetPositions, len(prefix)+8+tokensPerSecond*frames*Step/SampleRate)
-	err := n.generate(ctx, prefix, draft{tokens: tokensOf(r.Draft)}, limit, w)
-	t.Words, t.Steps = w.finish(), n.steps
+	s := search{network: n, request: r, prefix: prefix, limit: limit}
+	best, err := s.run(ctx)
+	t.Words, t.Steps = s.write(best).finish(), n.steps
 	return t, err
+}
+
+// task returns the tokens that ask for a transcript in a language.
+func (m *Model) task(language string) []int {
+	if !m.Multilingual() {
+		return []int{m.Start, m.NoTimestamps}
+	}
+	return []int{m.Start, m.Languages["<|"+language+"|>"], m.Tasks["transcribe"], m.NoTimestamps}
 }
 
 // listen asks what follows the start token: a language, or that no one speaks.
@@ -116,41 +118,6 @@ func (n *network) listen(ctx context.Context, t *Transcript) error {
 	}
 	if t.Language == "" {
 		t.Language = t.Heard
-	}
-	return nil
-}
-
-// generate continues prefix until the text or the writer ends it, or it is
-// limit tokens long. Each step also tries the draft's next tokens, and keeps
-// those that the model would have chosen anyway.
-func (n *network) generate(ctx context.Context, pending []int, d draft, limit int, w *writer) error {
-	for size := draftTokens; n.past+len(pending) <= limit; size = redraftTokens {
-		guess := d.next(size)
-		if len(guess) == 0 { // a right guess at the end saves a step, and a wrong one costs little
-			guess = []int{n.tokenizer.period}
-		}
-		guess = guess[:min(len(guess), limit-n.past-len(pending))]
-		if err := n.decode(ctx, slices.Concat(pending, guess), len(guess)+1); err != nil {
-			return err
-		}
-		n.past -= len(guess)
-		for i := 0; ; i++ {
-			p, contenders, err := n.textProbabilities(i, w.owed())
-			if err != nil {
-				return err
-			}
-			w.expect(n.finished(p))
-			token, probability := n.tokenizer.likeliest(contenders, p)
-			if token == n.End || !w.add(token, n.tokenizer.pieces[token], probability, n.focus(n.past-1)) {
-				return nil
-			}
-			d.follow(token)
-			if i == len(guess) || token != guess[i] {
-				pending = []int{token}
-				break
-			}
-			n.past++
-		}
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func (n *network) probabilities(row, count int) ([]float32, []int, error) {
 
 // likeliest picks a contender. Tokens that differ only in letter case sound
 // alike, so they count together, and the probability returned is their sum.
-func (t *tokenizer) likeliest(contenders []int, p []float32) (best int, probability float32) {
+func (t *tokenizer) likeliest(contenders []int, p []float32) (best option) {
 	for _, token := range contenders {
 		var sum float32
 		for _, other := range contenders {
@@ -84,11 +84,11 @@ func (t *tokenizer) likeliest(contenders []int, p []float32) (best int, probabil
 				sum += p[other]
 			}
 		}
-		if sum > probability || (sum == probability && p[token] > p[best]) {
-			best, probability = token, sum
+		if sum > best.probability || (sum == best.probability && p[token] > p[best.token]) {
+			best = option{token, sum}
 		}
 	}
-	return best, probability
+	return best
 }
 
 func (t *tokenizer) soundAlike(a, b int) bool {

@@ -35,8 +35,8 @@ func TestLetterCasesCountTogether(t *testing.T) {
 		{[]float32{0.375, 0, 0, 0.25, 0.25, 0}, 0, 0.375},
 		{[]float32{0.25, 0, 0, 0, 0, 0.5}, 5, 0.5},
 	} {
-		if got, p := vocabulary.likeliest([]int{0, 1, 2, 3, 4, 5}, c.p); got != c.want || p != c.probability {
-			t.Errorf("of %v the likeliest is %d with %v, want %d with %v", c.p, got, p, c.want, c.probability)
+		if got := vocabulary.likeliest([]int{0, 1, 2, 3, 4, 5}, c.p); got != (option{c.want, c.probability}) {
+			t.Errorf("of %v the likeliest is %+v, want %d with %v", c.p, got, c.want, c.probability)
 		}
 	}
 }
