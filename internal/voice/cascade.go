@@ -33,6 +33,8 @@ type cascade struct {
 	cancel context.CancelFunc
 	blocks chan capture.Block
 	done   chan struct{}
+	// held is when a final came that found the user still speaking, if one did.
+	held time.Time
 }
 
 func (c *conversation) enterCascade() error {
@@ -82,8 +84,14 @@ func (p *cascade) hear(block capture.Block, _ []capture.Chunk) {
 	default:
 		p.fail(errors.New("the recognizer has stopped taking audio; try --on-lag drop"))
 	}
-	// The sound that reopened this turn gave no text.
-	if t := p.turn; t != nil && t.answer == nil && t.Heard != "" && p.ear.detector.Silence() > p.Session.EndpointSilence+lateFinal {
+	// Either the sound that reopened this turn gave no text, or the final beat
+	// our detector, which dates the end of speech only some time after it.
+	silence := p.ear.detector.Silence()
+	due := silence > p.Session.EndpointSilence+lateFinal
+	if !p.ear.speaking && !p.held.IsZero() {
+		due, p.held = due || silence >= block.At.Sub(p.held), time.Time{}
+	}
+	if t := p.turn; due && t != nil && t.answer == nil && t.Heard != "" {
 		p.ask()
 	}
 }
@@ -112,6 +120,7 @@ func (p *cascade) takeFinal(final ledger.Text, at time.Time) {
 	}
 	switch {
 	case p.ear.speaking:
+		p.held = at
 	case final.Error != "":
 		p.endTurn("the recognizer failed: " + final.Error)
 	case t.Heard != "":

@@ -237,3 +237,15 @@ func TestAReplyAfterTheTimeOutIsNotTheNextTurns(t *testing.T) {
 		}
 	}
 }
+
+func TestAFinalThatBeatsTheDetectorIsAnsweredAtOnce(t *testing.T) {
+	r := newRig(cascade)
+	r.recognize = 0
+	r.adjust = func(cfg *voice.Config, _ *asrtest.Server) {
+		cfg.Cascade.Captioning.Primary.Options.EndpointSilence = 180 * ms
+	}
+	turn := r.run(t, 1).Turns[0]
+	if heard, wait := turn.Transcript.Millis()-turn.InputEnd.Millis(), *turn.Figure(ledger.TurnFirstAudible); heard > 200 || wait > 700 {
+		t.Errorf("heard after %v ms, and answered after %v", heard, wait)
+	}
+}
