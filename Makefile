@@ -3,6 +3,9 @@
 VERSION := $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
+APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
+RELEASE := 81811169eccd84bc6e495f5730e41892018c6255
 CLIPS ?= audio-fixtures
 BUILD_TOOLS := go cc pkg-config portaudio
 TEST_TOOLS := ffmpeg chromium pulseaudio pactl alsa-pulse
@@ -10,7 +13,7 @@ TEST_TOOLS := ffmpeg chromium pulseaudio pactl alsa-pulse
 # ONNX Runtime reports to its makers unless this is set.
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: build setup run test test-tools test-bench lint lint-go lint-python lint-shell bench fixtures docs dist clean
+.PHONY: build setup run test test-short test-tools test-bench apidiff lint lint-go lint-python lint-shell bench fixtures docs dist clean
 
 build:
 	@scripts/need.sh $(BUILD_TOOLS)
@@ -28,11 +31,19 @@ test: setup
 	@$(MAKE) --no-print-directory test-tools || echo "Tests that need the missing tools will be skipped." >&2
 	go test -race -p 1 ./...
 
+test-short:
+	@scripts/need.sh $(BUILD_TOOLS)
+	go test -short ./...
+
 test-tools:
 	@scripts/need.sh $(TEST_TOOLS)
 
 test-bench: .tools/dev/ready
 	.tools/dev/bin/pytest -q
+
+apidiff: $(APIDIFF)
+	@scripts/need.sh $(BUILD_TOOLS) git
+	scripts/apidiff.sh "$(CURDIR)/$(APIDIFF)" $(RELEASE)
 
 lint: lint-go lint-python lint-shell
 
@@ -71,6 +82,10 @@ clean:
 $(GOLANGCI):
 	@scripts/need.sh go
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(APIDIFF):
+	@scripts/need.sh go
+	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 # One Python environment for each dependency group of pyproject.toml.
 .tools/%/ready: pyproject.toml
