@@ -10,6 +10,7 @@ import (
 	"io"
 	"time"
 
+	"captions/ledger"
 	"captions/transport"
 )
 
@@ -159,6 +160,8 @@ type Result struct {
 	Consumed, Endpoint *time.Duration
 	// The server's own durations; see ledger.Text.
 	Window, Queue, Compute, Hidden *time.Duration
+
+	ledger.Detail
 }
 
 // Kinds of Note. A server may use others.

@@ -96,6 +96,8 @@ type Text struct {
 	Queue   *Micros `json:"queue,omitempty"`
 	Compute *Micros `json:"compute,omitempty"`
 	Hidden  *Micros `json:"hidden,omitempty"`
+
+	Detail
 }
 
 // Basis says what counts as a server's first response to a chunk.

@@ -11,6 +11,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"captions/ledger"
 )
 
 // Version changes only when an old peer could no longer follow.
@@ -97,6 +99,8 @@ type Reply struct {
 	Queue     *Micros  `json:"queue_us,omitempty"`
 	Compute   *Micros  `json:"compute_us,omitempty"`
 	Hidden    *Micros  `json:"hidden_us,omitempty"`
+	// Positions in Detail are in microseconds.
+	ledger.Detail
 
 	// notice and error, which also have Text; dropped audio has Start and End
 	Kind  string `json:"kind,omitempty"`

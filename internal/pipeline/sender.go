@@ -153,6 +153,9 @@ func (s *sender) place(r asr.Result) (asr.Result, time.Duration) {
 			*pos = new(s.inSource(**pos, pos != &r.Start))
 		}
 	}
+	r.Detail = r.Moved(func(pos ledger.Micros, isEnd bool) ledger.Micros {
+		return ledger.ToMicros(s.inSource(pos.Duration(), isEnd))
+	})
 	if r.Final {
 		s.credit(&r)
 	}

@@ -31,6 +31,7 @@ func (t *transcript) add(r asr.Result, at time.Time) {
 		Utterance: t.base + r.Utterance, Text: strings.TrimSpace(r.Text), Language: r.Language, Reason: r.Reason, Error: r.Error,
 		Start: micros(r.Start), End: micros(r.End), Consumed: micros(r.Consumed), Endpoint: micros(r.Endpoint),
 		Window: micros(r.Window), Queue: micros(r.Queue), Compute: micros(r.Compute), Hidden: micros(r.Hidden),
+		Detail: r.Detail,
 	}
 	if r.Final {
 		t.abandonBefore(text.Utterance, "its final never came", at)

@@ -1,0 +1,45 @@
+package ledger
+
+// Detail is what a recognizer may say of a text beyond its bounds. The engine,
+// the wire, package asr and the ledger all embed it, so a field added here
+// travels from a server to every output without being copied by hand.
+type Detail struct {
+	// Words is nil when the server gives no word times.
+	Words *Words `json:"words,omitempty"`
+	// Speaker is the server's label for the voice, if it has one.
+	Speaker string `json:"speaker,omitempty"`
+}
+
+// A Word is a word of a text, and where in the audio it was said.
+type Word struct {
+	Text  string `json:"text"`
+	Start Micros `json:"start"`
+	End   Micros `json:"end"`
+}
+
+// Words are a text's words in order. They are held by pointer, which keeps the
+// structs that embed a Detail comparable, and are never changed in place.
+type Words []Word
+
+// All returns the words; a nil w has none.
+func (w *Words) All() []Word {
+	if w == nil {
+		return nil
+	}
+	return *w
+}
+
+// Moved returns d with its positions on another clock.
+func (d Detail) Moved(move func(pos Micros, isEnd bool) Micros) Detail {
+	if d.Words == nil {
+		return d
+	}
+	moved := make(Words, len(*d.Words))
+	for i, w := range *d.Words {
+		w.End = move(w.End, true)
+		w.Start = min(move(w.Start, false), w.End)
+		moved[i] = w
+	}
+	d.Words = &moved
+	return d
+}
