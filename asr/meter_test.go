@@ -7,7 +7,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"captions/asr"
 	"captions/asr/asrtest"
 	"captions/capture"
 	"captions/internal/pipeline"
@@ -36,12 +35,13 @@ func measure(t *testing.T, s asrtest.StandIn, roundTrip, textDelay time.Duration
 		}
 		server := pipeline.Server{Name: s.Name, Dialect: s.Dialect, Target: s.Start(t, asrtest.Options{TextDelay: textDelay}).Target(), Options: usual}
 		server.Target.Link.Delay, server.Options.MaxLag = roundTrip, 5*time.Second
-		run, err := pipeline.Run(t.Context(), pipeline.Config{
+		conn, err := pipeline.Connect(t.Context(), pipeline.Config{
 			Source: capture.Paced(&recording{pcm}, capture.Blocksize{}), Chunk: 60 * ms, Primary: server, Buffer: time.Minute,
-			Begin: func(pipeline.Server, asr.Info) (ledger.Header, []func(ledger.Event), error) {
-				return ledger.Header{RealTime: true}, nil, nil
-			},
 		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		run, err := conn.Run(t.Context(), ledger.Header{RealTime: true})
 		time.Sleep(2 * time.Second) // for the link to close
 		if err != nil || len(run.Utterances) != 2 {
 			t.Fatalf("got %+v, %v", run.Utterances, err)

@@ -8,7 +8,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"captions/asr"
 	"captions/asr/asrtest"
 	"captions/capture"
 	"captions/internal/pipeline"
@@ -34,12 +33,13 @@ func TestEveryDialectSurvivesTwentyCuts(t *testing.T) {
 				for cut := range 20 {
 					time.AfterFunc(time.Duration(cut)*1900*ms+time.Duration(random.Int64N(int64(1500*ms))), host.Cut)
 				}
-				run, err := pipeline.Run(t.Context(), pipeline.Config{
+				conn, err := pipeline.Connect(t.Context(), pipeline.Config{
 					Source: capture.Paced(&recording{pcm}, capture.Blocksize{}), Chunk: 60 * ms, Primary: server, Buffer: time.Minute,
-					Begin: func(pipeline.Server, asr.Info) (ledger.Header, []func(ledger.Event), error) {
-						return ledger.Header{RealTime: true}, nil, nil
-					},
 				})
+				if err != nil {
+					t.Fatal(err)
+				}
+				run, err := conn.Run(t.Context(), ledger.Header{RealTime: true})
 				if time.Sleep(2 * time.Second); err != nil {
 					t.Fatal(err)
 				}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"captions/asr"
 	"captions/capture"
 	"captions/internal/pipeline"
 	"captions/internal/settings"
@@ -124,23 +123,30 @@ func (l *Launcher) Run(ctx context.Context, job Job) (*ledger.Run, error) {
 	keeper, id := l.Keeper(set), ledger.NewID(time.Now())
 	defer keeper.Close()
 	cfg.OnChunk = keeper.addAudio
-	cfg.Begin = func(server pipeline.Server, info asr.Info) (ledger.Header, []func(ledger.Event), error) {
-		begun()
-		first := primary
-		if server.Name != primary.Name {
-			first = fallback
-		}
-		header := l.Describe(&job, Conditions{
-			Source: in.source.Info(), FixtureHash: in.hash, Raw: in.file != nil && in.file.IsRaw(), Chunk: cfg.Chunk, Server: first, Info: info,
-		})
-		header.ID = id
-		sinks := append([]func(ledger.Event){newEventLog(l.Log).add, keeper.Add}, job.Sinks...)
-		if job.Discard {
-			return header, sinks, nil
-		}
-		return header, sinks, keeper.Open(id, job.Record)
+	conn, err := pipeline.Connect(ctx, cfg)
+	if err != nil {
+		return nil, err
 	}
-	return pipeline.Run(ctx, cfg)
+	defer conn.Close()
+	begun()
+	first := primary
+	if conn.Server().Name != primary.Name {
+		first = fallback
+	}
+	header := l.Describe(&job, Conditions{
+		Source: in.source.Info(), FixtureHash: in.hash, Raw: in.file != nil && in.file.IsRaw(), Chunk: cfg.Chunk, Server: first, Info: conn.Info(),
+	})
+	header.ID = id
+	if !job.Discard {
+		if err := keeper.Open(id, job.Record); err != nil {
+			return nil, err
+		}
+	}
+	var sinks []func(ledger.Update)
+	for _, sink := range append([]func(ledger.Event){newEventLog(l.Log).add, keeper.Add}, job.Sinks...) {
+		sinks = append(sinks, func(u ledger.Update) { sink(u.Event) })
+	}
+	return conn.Run(ctx, header, sinks...)
 }
 
 func (l *Launcher) servers(ctx context.Context, job *Job) (primary, fallback *Server, err error) {

@@ -52,42 +52,57 @@ type Config struct {
 
 	// Brief returns only the latest utterances with the summary; see ledger.Analysis.
 	Brief bool
-	// Begin is called once a server is ready, before capture starts. It returns
-	// the header, and the sinks that are each given every event.
-	Begin func(Server, asr.Info) (ledger.Header, []func(ledger.Event), error)
 	// OnLevel and OnChunk are called on the capture path, and must not block.
 	OnLevel func(capture.Level)
 	OnChunk func(capture.Chunk)
 }
 
-// Run captions the source until it ends. Cancelling ctx abandons the run at
-// once. Once capture has begun Run returns what was measured, even with an error.
-func Run(ctx context.Context, cfg Config) (*ledger.Run, error) {
+// A Conn is a run that has reached a server and has not begun to capture.
+type Conn struct {
+	cfg        Config
+	supervisor *supervisor
+	session    asr.Session
+}
+
+// Connect reaches the primary server, or else the fallback. ctx bounds only that.
+func Connect(ctx context.Context, cfg Config) (*Conn, error) {
+	c := &Conn{cfg: cfg}
+	c.supervisor = newSupervisor(&c.cfg)
+	var err error
+	if c.session, err = c.supervisor.connectFirst(ctx); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Server returns the server that answered. Call it before Run.
+func (c *Conn) Server() Server { return *c.supervisor.route.server }
+
+// Info returns what that server said of itself.
+func (c *Conn) Info() asr.Info { return c.session.Info() }
+
+// Close gives up a connection that is not to be run. After Run it does nothing.
+func (c *Conn) Close() { c.session.Close() }
+
+// Run captions the source until it ends, and gives each sink every update in
+// order, on a goroutine of its own. Cancelling ctx abandons the run at once.
+// It returns what was measured, even with an error. A Conn runs once.
+func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledger.Update)) (*ledger.Run, error) {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	s := newSupervisor(&cfg)
-	session, err := s.connectFirst(ctx)
-	if err != nil {
-		return nil, err
-	}
-	header, sinks, err := cfg.Begin(*s.route.server, session.Info())
-	if err != nil {
-		session.Close()
-		return nil, err
-	}
+	cfg, s := c.cfg, c.supervisor
 	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
 
-	analysis := ledger.Analysis{Brief: cfg.Brief}
-	analyse := func(e ledger.Event) { s.observe(analysis.Add(e)) }
+	fold := newFold(cfg.Brief, append([]func(ledger.Update){s.observe}, sinks...))
 	cpuBefore := processCPU()
-	recorder := ledger.NewRecorder(header, time.Now(), append(sinks, analyse)...)
+	recorder := ledger.NewRecorder(header, time.Now(), fold.add)
 	s.start(recorder)
 
 	listener := newListener(&cfg, recorder, s.backlog)
 	var listening sync.WaitGroup
 	var listenErr error
 	listening.Go(func() { listenErr = listener.listen(ctx) })
-	err = s.supervise(ctx, session)
+	err := s.supervise(ctx, c.session)
 	abandon()
 	listening.Wait()
 	if err == nil {
@@ -103,7 +118,7 @@ func Run(ctx context.Context, cfg Config) (*ledger.Run, error) {
 		end.Error = err.Error()
 	}
 	recorder.Close(end)
-	return analysis.Finish(), err
+	return fold.finish(), err
 }
 
 func note(recorder *ledger.Recorder, kind, text string) {

@@ -177,14 +177,16 @@ func (r *rig) try() (*ledger.Run, error) {
 	if r.Source == nil {
 		r.Source = capture.Paced(r.audio(), capture.Blocksize{Duration: r.block})
 	}
-	r.Begin = func(s pipeline.Server, _ asr.Info) (ledger.Header, []func(ledger.Event), error) {
-		info := r.Source.Info()
-		header := ledger.Header{
-			RealTime: true, ConnectionReuse: !s.PerUtterance, Input: ledger.Input{Kind: info.Kind, Rate: info.Format.Rate, Blocksize: info.Blocksize},
-		}
-		return header, []func(ledger.Event){r.onEvent}, nil
+	conn, err := pipeline.Connect(context.Background(), r.Config)
+	if err != nil {
+		return nil, err
 	}
-	return pipeline.Run(context.Background(), r.Config)
+	info := r.Source.Info()
+	header := ledger.Header{
+		RealTime: true, ConnectionReuse: !conn.Server().PerUtterance,
+		Input: ledger.Input{Kind: info.Kind, Rate: info.Format.Rate, Blocksize: info.Blocksize},
+	}
+	return conn.Run(context.Background(), header, func(u ledger.Update) { r.onEvent(u.Event) })
 }
 
 func (r *rig) run(t *testing.T) *ledger.Run {

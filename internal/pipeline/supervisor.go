@@ -76,8 +76,8 @@ func (s *supervisor) start(recorder *ledger.Recorder) {
 }
 
 // observe is called from the analysis, which must never wait.
-func (s *supervisor) observe(timed []ledger.Utterance) {
-	for _, u := range timed {
+func (s *supervisor) observe(update ledger.Update) {
+	for _, u := range update.Timed {
 		select {
 		case s.timed <- u:
 		default:

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"captions/asr"
 	"captions/capture"
 	"captions/internal/pipeline"
 	"captions/internal/voice/reply"
@@ -16,7 +15,7 @@ import (
 
 // A Cascade is a recognizer, a chat model and a synthesizer.
 type Cascade struct {
-	// Captioning lacks only its Source and Begin.
+	// Captioning lacks only its Source.
 	Captioning  pipeline.Config
 	Chat        *reply.Service
 	Synthesizer *reply.Synthesizer
@@ -40,32 +39,24 @@ type cascade struct {
 func (c *conversation) enterCascade() error {
 	ctx, cancel := context.WithCancel(c.ctx)
 	p := &cascade{conversation: c, cancel: cancel, blocks: make(chan capture.Block, backlog), done: make(chan struct{})}
-	ready := make(chan error, 1)
 	cfg := c.Cascade.Captioning
 	cfg.Source = relay{c.Source.Info(), p.blocks}
-	var began time.Time
-	cfg.Begin = func(_ pipeline.Server, info asr.Info) (ledger.Header, []func(ledger.Event), error) {
-		if c.captioned {
-			if err := c.begin(info); err != nil {
-				return ledger.Header{}, nil, err
-			}
+	conn, err := pipeline.Connect(ctx, cfg)
+	if err == nil && c.captioned {
+		if err = c.begin(conn.Info()); err != nil {
+			conn.Close()
 		}
-		began = time.Now()
-		ready <- nil
-		return ledger.Header{}, []func(ledger.Event){func(e ledger.Event) { p.take(ctx, e, began.Add(e.T.Duration())) }}, nil
 	}
-	go func() {
-		defer close(p.done)
-		if _, err := pipeline.Run(ctx, cfg); began.IsZero() {
-			ready <- err
-		} else {
-			c.post(ctx, func() { c.fail(errors.Join(errors.New("the recognizer stopped"), err)) })
-		}
-	}()
-	if err := <-ready; err != nil {
+	if err != nil {
 		cancel()
 		return err
 	}
+	go func() {
+		defer close(p.done)
+		began := time.Now()
+		_, err := conn.Run(ctx, ledger.Header{}, func(u ledger.Update) { p.take(ctx, u.Event, began.Add(u.Event.T.Duration())) })
+		c.post(ctx, func() { c.fail(errors.Join(errors.New("the recognizer stopped"), err)) })
+	}()
 	c.path = p
 	return nil
 }
