@@ -32,13 +32,7 @@ func (b *builtin) hello() {
 		o.EndpointSilence, o.EndpointAuto = serverSilence, false
 	}
 	b.sendText(encodeJSON(wire.Request{
-		Type: wire.TypeHello, Version: wire.Version, Backlog: *wire.ToMicros(o.Backlog),
-		Settings: &wire.Settings{
-			Language: o.Language, Prompt: o.Prompt, VADThreshold: &o.VADThreshold,
-			EndpointSilence: wire.ToMicros(o.EndpointSilence), MinSpeech: wire.ToMicros(o.MinSpeech),
-			SpeechPad: wire.ToMicros(o.SpeechPad), MaxLag: wire.ToMicros(o.MaxLag),
-			EndpointAuto: o.EndpointAuto, Wait: o.Wait, FinalsOnly: o.FinalsOnly,
-		},
+		Type: wire.TypeHello, Version: wire.Version, Backlog: *wire.ToMicros(o.Backlog), Settings: o.Wire(),
 	}))
 }
 
@@ -84,25 +78,6 @@ func (b *builtin) parse(m transport.Message) error {
 		b.routine = false
 	}
 	return nil
-}
-
-func (b *builtin) at(position *wire.Samples) *time.Duration {
-	if position == nil {
-		return nil
-	}
-	return b.scaled(float64(*position), time.Second/wire.Rate)
-}
-
-func (b *builtin) result(r wire.Reply) {
-	if r.Seq == 0 {
-		r.Seq = b.passed + 1
-	}
-	b.inOrder(r.Seq, true, Result{
-		Utterance: *r.Utterance, Text: r.Text, Final: r.Type == wire.TypeFinal, Language: r.Language, Reason: r.Reason,
-		Start: b.at(r.Start), End: b.at(r.End), Consumed: b.at(r.Consumed), Endpoint: b.at(r.Endpoint),
-		Window: r.Window.Duration(), Queue: r.Queue.Duration(), Compute: r.Compute.Duration(), Hidden: r.Hidden.Duration(),
-		Detail: r.Detail,
-	})
 }
 
 func builtinInfo(r wire.Reply) *Info {

@@ -75,7 +75,7 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 		return err
 	}
 	defer whisper.Close()
-	s.Recognizer, s.Log = server.Whisper{Engine: whisper}, a.log
+	s.Recognizer, s.Log = server.Builtin{Engine: whisper}, a.log
 	s.Defaults = engine.StreamConfig{
 		Language: set.Language, Prompt: set.Prompt, EndpointSilence: set.EndpointSilence, EndpointAuto: set.EndpointAuto,
 		MinSpeech: set.MinSpeech, SpeechPad: set.SpeechPad, VADThreshold: set.VADThreshold, MaxLag: set.MaxLag,

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"captions/internal/engine/whisper"
+	"captions/internal/engine/model"
 )
 
 // The automatic endpoint. Pauses within a sentence grow rarer with their
@@ -27,7 +27,7 @@ const (
 )
 
 // silenceNeeded returns the wait that ends the utterance after these words.
-func (u *utterance) silenceNeeded(words []whisper.Word) time.Duration {
+func (u *utterance) silenceNeeded(words []model.Word) time.Duration {
 	if len(words) == 0 {
 		return longestWait
 	}

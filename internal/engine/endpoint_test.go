@@ -5,14 +5,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"captions/internal/engine/whisper"
+	"captions/internal/engine/model"
 )
 
 func TestTheWaitFollowsTheWords(t *testing.T) {
 	const speech = 4 * time.Second
 	wait := func(length, gap time.Duration, finished, probability float32) time.Duration {
 		u := utterance{speechEnd: samples(length), longestGap: samples(gap)}
-		return u.silenceNeeded([]whisper.Word{{Finished: finished, Probability: probability, First: u.speechEnd - 1}})
+		return u.silenceNeeded([]model.Word{{Finished: finished, Probability: probability, First: u.speechEnd - 1}})
 	}
 	usual := wait(speech, 0, 0.8, 1)
 	for name, longer := range map[string]time.Duration{

@@ -1,4 +1,4 @@
-// Package engine is the built-in recognizer: Whisper, made live.
+// Package engine is the built-in recognizer: it makes a model of whole windows live.
 //
 // Audio fed to a Stream is cut into utterances by a voice detector
 // (segmenter.go). The stream's goroutine chooses the next pass (plan.go,
@@ -11,17 +11,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
+	"captions/asr"
+	"captions/internal/engine/model"
 	"captions/internal/engine/silero"
-	"captions/internal/engine/whisper"
 )
-
-const gcPercent = 30
 
 // Info describes a loaded engine.
 type Info struct {
@@ -38,15 +35,15 @@ type Engine struct {
 	info         Info
 	cores        int
 	vad          *silero.Model
-	model        *whisper.Model
-	partialModel *whisper.Model // nil if model makes the partials too
+	model        model.Model
+	partialModel model.Model // nil if model makes the partials too
 	gate         *gate
 
 	mu      sync.Mutex
 	streams map[*Stream]bool // nil once closed
 
 	loading sync.Mutex
-	models  map[string]*whisper.Model // all that are loaded, by name
+	models  map[string]model.Model // all that are loaded, by name
 }
 
 // Load sets up, loads and warms a model.
@@ -58,17 +55,12 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The heap is mostly working memory without pointers, which costs the collector
-	// nothing to look at; by default as much garbage again would pile up beside it.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	began := time.Now()
 	version, err := in.start()
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{cfg: cfg, cores: runtime.GOMAXPROCS(0), streams: map[*Stream]bool{}, models: map[string]*whisper.Model{}}
+	e := &Engine{cfg: cfg, cores: runtime.GOMAXPROCS(0), streams: map[*Stream]bool{}, models: map[string]model.Model{}}
 	threads := e.threads(in.checkpoint.Name)
 	e.info = Info{Model: in.checkpoint.Name, Revision: in.checkpoint.Revision, Runtime: version, Threads: threads.Rushed}
 	e.gate = newGate(max(1, e.cores/threads.Usual))
@@ -95,7 +87,7 @@ func (e *Engine) Info() Info { return e.info }
 
 // NewStream starts a stream. emit and notify are called one at a time, from a
 // goroutine of the stream's, and must not call its Flush or Close.
-func (e *Engine) NewStream(cfg StreamConfig, emit func(Result), notify func(Notice)) (*Stream, error) {
+func (e *Engine) NewStream(cfg StreamConfig, emit func(asr.Result), notify func(asr.Note)) (*Stream, error) {
 	language, err := parseLanguage(cfg.Language)
 	if err != nil {
 		return nil, err
@@ -106,11 +98,11 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(Result), notify func(Noti
 	if language.code != "" && !e.model.Speaks(language.code) {
 		return nil, fmt.Errorf("model %s does not know --language %s; choose another --model", e.info.Model, cfg.Language)
 	}
-	var sketcher decoder
-	if e.partialModel != nil {
-		sketcher = e.partialModel
+	var partialDecoder model.Decoder
+	decoder, err := e.model.NewDecoder(cfg.Prompt)
+	if err == nil && e.partialModel != nil {
+		partialDecoder, err = e.partialModel.NewDecoder(cfg.Prompt)
 	}
-	prompt, err := e.encodePrompt(cfg.Prompt)
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +113,9 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(Result), notify func(Noti
 		return nil, errClosed
 	}
 	s := newStream(cfg, parts{
-		detector: e.vad.NewDetector(), decoder: e.model, sketcher: sketcher, smaller: e.stepsDown(), gate: e.gate,
-		language: language, prompt: prompt, emit: emit, notify: notify, closed: e.forget, log: e.cfg.Log,
+		detector: e.vad.NewDetector(), decoder: decoder, partialDecoder: partialDecoder,
+		smaller: e.stepsDown(cfg.Prompt), gate: e.gate, language: language,
+		emit: emit, notify: notify, closed: e.forget, log: e.cfg.Log,
 	})
 	e.streams[s] = true
 	return s, nil
@@ -147,8 +140,8 @@ func (e *Engine) Close() error {
 		s.Close()
 	}
 	err := e.vad.Close()
-	for _, model := range e.models {
-		err = errors.Join(err, model.Close())
+	for _, m := range e.models {
+		err = errors.Join(err, m.Close())
 	}
 	return err
 }

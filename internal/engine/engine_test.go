@@ -13,6 +13,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"captions/asr"
 	fixtures "captions/audio-fixtures"
 )
 
@@ -43,6 +44,9 @@ func fixture(t *testing.T, name string, gain float32) (pcm []float32, lines []st
 }
 
 func TestRealRecognizer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs the real recognizer")
+	}
 	cfg := Config{Model: "base", Threads: 1}
 	e, err := Load(t.Context(), cfg)
 	if err != nil {
@@ -61,7 +65,7 @@ func TestRealRecognizer(t *testing.T) {
 		pcm, want := fixture(t, c.name, c.gain)
 		var got []string
 		s, err := e.NewStream(StreamConfig{MinSpeech: DefaultMinSpeech, SpeechPad: DefaultSpeechPad, Wait: true, FinalsOnly: true},
-			func(r Result) { got = append(got, r.Text) }, nil)
+			func(r asr.Result) { got = append(got, r.Text) }, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -90,6 +94,9 @@ func TestRealRecognizer(t *testing.T) {
 }
 
 func TestPartialModelIsLoadedOnlyIfItIsAnother(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs the real recognizer")
+	}
 	for partial, want := range map[string]string{"tiny": "openai/whisper-tiny", "openai/whisper-base": ""} {
 		e, err := Load(t.Context(), Config{Model: "base", PartialModel: partial, Threads: 1})
 		if err != nil {

@@ -11,7 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"captions/internal/engine/whisper"
+	"captions/asr"
+	"captions/internal/engine/model"
 )
 
 const (
@@ -77,7 +78,7 @@ func (d *fakeDecoder) fail(err error) {
 	d.err = err
 }
 
-func (d *fakeDecoder) Transcribe(ctx context.Context, r whisper.Request) (whisper.Transcript, error) {
+func (d *fakeDecoder) Transcribe(ctx context.Context, r model.Request) (model.Transcript, error) {
 	select {
 	case <-time.After(d.fixed + time.Duration(d.rate*float64(length(r.Clips)))):
 	case <-ctx.Done():
@@ -89,18 +90,18 @@ func (d *fakeDecoder) Transcribe(ctx context.Context, r whisper.Request) (whispe
 		d.rushed++
 	}
 
-	t := whisper.Transcript{Language: cmp.Or(r.Language, "en"), Heard: "en", Certainty: 1}
+	t := model.Transcript{Language: cmp.Or(r.Language, "en"), Heard: "en", Certainty: 1}
 	var last float32
 	for _, clip := range r.Clips {
-		for i := 0; i < len(clip.PCM); i += whisper.Step {
+		for i := 0; i < len(clip.PCM); i += model.Step {
 			v := clip.PCM[i]
 			if v <= soft || v == last {
 				continue
 			}
 			last = v
 			at := clip.Start + int64(i)
-			w := whisper.Word{Text: " " + strconv.Itoa(int(math.Round(float64(v-0.1)*1e4))), Probability: 1, Finished: d.finished, First: at, Last: at}
-			if !slices.ContainsFunc(r.Said, func(said whisper.Word) bool { return said.Text == w.Text }) {
+			w := model.Word{Text: " " + strconv.Itoa(int(math.Round(float64(v-0.1)*1e4))), Probability: 1, Finished: d.finished, First: at, Last: at}
+			if !slices.ContainsFunc(r.Said, func(said model.Word) bool { return said.Text == w.Text }) {
 				t.Words = append(t.Words, w)
 			}
 		}
@@ -108,9 +109,22 @@ func (d *fakeDecoder) Transcribe(ctx context.Context, r whisper.Request) (whispe
 	return t, cmp.Or(ctx.Err(), d.err)
 }
 
+// A timedResult is a result as plain values, and when it came.
 type timedResult struct {
-	Result
-	at time.Duration
+	Utterance                      int
+	Text, Reason, Language         string
+	Final                          bool
+	Start, End, Consumed, Endpoint time.Duration
+	Window, Queue, Compute, Hidden time.Duration
+	at                             time.Duration
+}
+
+func timed(r asr.Result, at time.Duration) timedResult {
+	value := func(d *time.Duration) time.Duration { return *cmp.Or(d, new(time.Duration)) }
+	return timedResult{
+		r.Utterance, r.Text, r.Reason, r.Language, r.Final, *r.Start, *r.End, *r.Consumed, value(r.Endpoint),
+		value(r.Window), *r.Queue, *r.Compute, value(r.Hidden), at,
+	}
 }
 
 // A rig is a stream on fakes, and all that it has said.
@@ -121,7 +135,7 @@ type rig struct {
 
 	heard   sync.Mutex
 	results []timedResult
-	notices []Notice
+	notices []asr.Note
 }
 
 func newRig(t *testing.T, cfg StreamConfig, p parts) *rig {
@@ -129,14 +143,14 @@ func newRig(t *testing.T, cfg StreamConfig, p parts) *rig {
 	cfg.MinSpeech, cfg.SpeechPad = cmp.Or(cfg.MinSpeech, 96*ms), cmp.Or(cfg.SpeechPad, 192*ms)
 	p.detector, p.gate, p.closed = levelDetector{}, cmp.Or(p.gate, newGate(1)), func(*Stream) {}
 	if p.smaller == nil {
-		p.smaller = func() (decoder, string) { return nil, "" }
+		p.smaller = func() (model.Decoder, string) { return nil, "" }
 	}
-	p.emit = func(result Result) {
+	p.emit = func(result asr.Result) {
 		r.heard.Lock()
 		defer r.heard.Unlock()
-		r.results = append(r.results, timedResult{result, time.Since(r.began)})
+		r.results = append(r.results, timed(result, time.Since(r.began)))
 	}
-	p.notify = func(n Notice) {
+	p.notify = func(n asr.Note) {
 		r.heard.Lock()
 		defer r.heard.Unlock()
 		r.notices = append(r.notices, n)
@@ -181,8 +195,8 @@ func (r *rig) text() string {
 	return strings.Join(words, " ")
 }
 
-func (r *rig) told(kind string) []Notice {
+func (r *rig) told(kind string) []asr.Note {
 	r.heard.Lock()
 	defer r.heard.Unlock()
-	return slices.DeleteFunc(slices.Clone(r.notices), func(n Notice) bool { return n.Kind != kind })
+	return slices.DeleteFunc(slices.Clone(r.notices), func(n asr.Note) bool { return n.Kind != kind })
 }

@@ -3,15 +3,18 @@ package engine
 import (
 	"fmt"
 	"time"
+
+	"captions/asr"
+	"captions/internal/engine/model"
 )
 
-// A strain is how much a stream has given up in order to keep up.
-type strain int
+// An economy is how much a stream has given up in order to keep up.
+type economy int
 
 const (
-	easy    strain = iota
-	thinned        // no partials or early passes
-	lean           // nor any audio but the speech itself
+	noEconomy  economy = iota
+	noPartials         // nor early passes
+	speechOnly         // nor any audio but the speech itself
 )
 
 const (
@@ -27,7 +30,7 @@ const (
 // pace follows the speed of decoding.
 type pace struct {
 	compute, audio float64 // seconds in recent passes, the older discounted
-	strain         strain
+	economy        economy
 }
 
 func (p *pace) add(compute, audio time.Duration) {
@@ -82,21 +85,21 @@ func (s *Stream) holdBack() {
 // unhurried is true of a file being transcribed, where only accuracy counts.
 func (s *Stream) unhurried() bool { return s.cfg.Wait && s.cfg.FinalsOnly }
 
-// adapt sets the strain and the longest utterance from the decoder's pace and
+// adapt sets the economy and the longest utterance from the decoder's pace and
 // the lag of the final just made, if any.
 func (s *Stream) adapt(lag time.Duration) {
 	if s.unhurried() {
 		return
 	}
 	rate, limit := s.pace.rate(), s.cfg.MaxLag
-	needed := easy
+	needed := noEconomy
 	switch {
 	case rate > 0.7 || lag > limit*2/3:
-		needed = lean
+		needed = speechOnly
 	case rate > 0.4 && s.pace.audio >= fairSample.Seconds() || lag > limit/2:
-		needed = thinned
+		needed = noPartials
 	}
-	s.pace.strain = max(s.pace.strain, needed)
+	s.pace.economy = max(s.pace.economy, needed)
 
 	// A final may have to wait for another, so each gets under half the limit.
 	longest := min(0.45*limit.Seconds()/max(rate, 0.001), longestUtterance.Seconds())
@@ -111,32 +114,33 @@ func (s *Stream) shed(u *utterance) bool {
 	if s.unhurried() || expected <= s.cfg.MaxLag*3/4 {
 		return false
 	}
-	if s.pace.strain == lean && s.stepDown() {
+	if s.pace.economy == speechOnly && s.stepDown() {
 		return false
 	}
-	s.pace.strain = lean
+	s.pace.economy = speechOnly
 	if expected <= s.cfg.MaxLag || len(s.audio.ended) == 1 || s.cfg.Wait || s.flushing > 0 {
 		return false
 	}
 
 	start, end := max(duration(u.Start), s.covered), duration(u.end)
 	s.history = history{}
-	s.tell(Notice{Kind: NoticeDropped, Start: start, End: end, Text: fmt.Sprintf(
+	s.tell(asr.Note{Kind: asr.NoteDropped, Start: start, End: end, Text: fmt.Sprintf(
 		"Dropped %.1f s of speech, as recognition cannot keep up; try a smaller --model or --on-lag wait.", (end - start).Seconds())})
-	s.settle(Result{Utterance: s.number, Final: true, Reason: u.reason,
-		Start: start, End: end, Consumed: end, Endpoint: duration(u.endpoint), Queue: s.lag()})
+	s.settle(asr.Result{Utterance: s.number, Final: true, Reason: u.reason,
+		Start: &start, End: &end, Consumed: &end, Endpoint: new(duration(u.endpoint)),
+		Queue: new(s.lag()), Compute: new(time.Duration), Hidden: new(time.Duration)})
 	return true
 }
 
 // stepDown moves to a smaller model for good, if one is in the cache.
 func (s *Stream) stepDown() bool {
-	var smaller decoder
+	var smaller model.Decoder
 	var name string
 	s.unlocked(func() { smaller, name = s.smaller() })
 	if smaller == nil {
 		return false
 	}
-	s.decoder, s.sketcher, s.pace = smaller, nil, pace{strain: lean}
-	s.tell(Notice{Kind: NoticeModel, Text: "Recognition cannot keep up, so it moved to the smaller model " + name + "."})
+	s.decoder, s.partialDecoder, s.pace = smaller, nil, pace{economy: speechOnly}
+	s.tell(asr.Note{Kind: NoteModel, Text: "Recognition cannot keep up, so it moved to the smaller model " + name + "."})
 	return true
 }

@@ -8,6 +8,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"captions/asr"
+	"captions/internal/engine/model"
 )
 
 const tooSlow = 1.3 // seconds for each second of audio
@@ -22,13 +25,13 @@ func TestSlowDecoderDropsAnnouncedSpeechAndHoldsTheLimit(t *testing.T) {
 		if r.worstLag > defaultMaxLag || len(r.partials()) > 1 {
 			t.Errorf("lag reached %v, with %d partials", r.worstLag, len(r.partials()))
 		}
-		dropped, words := r.told(NoticeDropped), strings.Fields(r.text())
+		dropped, words := r.told(asr.NoteDropped), strings.Fields(r.text())
 		if len(dropped) == 0 || len(words) < 400*7/10 {
 			t.Errorf("%d words came out with %d drops; the decoder can manage 77%%", len(words), len(dropped))
 		}
 		for i, word := range speech.words {
 			at := time.Duration(i)*wordLength + wordLength/2
-			if !slices.Contains(words, word) && !slices.ContainsFunc(dropped, func(n Notice) bool { return n.Start <= at && at < n.End }) {
+			if !slices.Contains(words, word) && !slices.ContainsFunc(dropped, func(n asr.Note) bool { return n.Start <= at && at < n.End }) {
 				t.Errorf("word %s was lost unannounced", word)
 			}
 		}
@@ -59,11 +62,11 @@ func TestSmallerModelComesBeforeDropping(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, StreamConfig{}, parts{
 			decoder: &fakeDecoder{rate: tooSlow},
-			smaller: func() (decoder, string) { return &fakeDecoder{rate: 0.02}, "tiny" },
+			smaller: func() (model.Decoder, string) { return &fakeDecoder{rate: 0.02}, "tiny" },
 		})
 		r.play(new(script).say(200).pcm)
 		r.flush(t)
-		if len(r.told(NoticeModel)) != 1 || len(r.told(NoticeDropped)) != 0 || r.worstLag > defaultMaxLag {
+		if len(r.told(NoteModel)) != 1 || len(r.told(asr.NoteDropped)) != 0 || r.worstLag > defaultMaxLag {
 			t.Errorf("lag reached %v with notices %v", r.worstLag, r.notices)
 		}
 		if partials := r.partials(); partials[len(partials)-1].at < time.Minute {
@@ -92,12 +95,12 @@ func TestAFileKeepsItsModelAndItsWords(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, StreamConfig{Wait: true, FinalsOnly: true}, parts{
 			decoder: &fakeDecoder{rate: tooSlow},
-			smaller: func() (decoder, string) { return &fakeDecoder{}, "tiny" },
+			smaller: func() (model.Decoder, string) { return &fakeDecoder{}, "tiny" },
 		})
 		speech := new(script).say(300)
 		r.Feed(speech.pcm)
 		r.flush(t)
-		if r.text() != speech.text() || len(r.told(NoticeModel)) != 0 || len(r.finals()) > 16 {
+		if r.text() != speech.text() || len(r.told(NoteModel)) != 0 || len(r.finals()) > 16 {
 			t.Errorf("%d finals with notices %v: %s", len(r.finals()), r.notices, r.text())
 		}
 	})
@@ -116,6 +119,9 @@ func TestFlushDropsNothing(t *testing.T) {
 }
 
 func TestMemoryIsFlatThroughTenMinutesWithoutAPause(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	for rate, minutes := range map[float64]int{0.05: 10, tooSlow: 4} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, StreamConfig{}, parts{decoder: &fakeDecoder{rate: rate}})

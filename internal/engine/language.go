@@ -11,15 +11,11 @@ import (
 	"golang.org/x/text/language/display"
 
 	"captions/internal/engine/hanzi"
-	"captions/internal/engine/whisper"
+	"captions/internal/engine/model"
 )
 
-var whisperLanguages = strings.Fields(`af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu
-	ha haw he hi hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc
-	pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh`)
-
-// whisperCodes has the standard codes that Whisper spells otherwise.
-var whisperCodes = map[string]string{"nb": "no", "jv": "jw", "fil": "tl", "cmn": "zh"}
+// modelCodes has the standard codes that the models spell otherwise.
+var modelCodes = map[string]string{"nb": "no", "jv": "jw", "fil": "tl", "cmn": "zh"}
 
 // A languageChoice is what the user asked for.
 type languageChoice struct {
@@ -28,7 +24,7 @@ type languageChoice struct {
 }
 
 // CheckLanguage accepts, in any letter case, auto, auto-Hant (Traditional
-// characters if it is Chinese), Whisper's codes, and tags such as en-US,
+// characters if it is Chinese), the models' codes, and tags such as en-US,
 // zh-Hant and zh-TW.
 func CheckLanguage(code string) error {
 	_, err := parseLanguage(code)
@@ -42,11 +38,15 @@ func parseLanguage(tag string) (languageChoice, error) {
 	if subtags[0] == "auto" || tag == "" {
 		return choice, nil
 	}
-	choice.code = cmp.Or(whisperCodes[subtags[0]], subtags[0])
-	if slices.Contains(whisperLanguages, choice.code) {
+	choice.code = cmp.Or(modelCodes[subtags[0]], subtags[0])
+	var known []string
+	for _, kind := range kinds {
+		known = append(known, kind.Languages...)
+	}
+	if slices.Contains(known, choice.code) {
 		return choice, nil
 	}
-	for _, code := range whisperLanguages {
+	for _, code := range known {
 		if strings.EqualFold(languageName(code), choice.code) {
 			return choice, fmt.Errorf("--language takes a code, not the name %q; try --language %s", tag, code)
 		}
@@ -59,8 +59,8 @@ func languageName(code string) string {
 }
 
 // write spells words for the reader: Whisper picks a Chinese script at random.
-func (c languageChoice) write(words []whisper.Word, code string) string {
-	text := whisper.Text(words)
+func (c languageChoice) write(words []model.Word, code string) string {
+	text := model.Text(words)
 	switch {
 	case code != "zh" && code != "yue":
 		return text
@@ -89,7 +89,7 @@ func (b belief) firm() bool { return b.evidence >= fairSpeech }
 
 // choose returns the language to write an utterance in. For a word or two that
 // could be anything, English is the best guess.
-func (b belief) choose(t whisper.Transcript, speech time.Duration) string {
+func (b belief) choose(t model.Transcript, speech time.Duration) string {
 	if speech < fairSpeech {
 		return cmp.Or(b.code, "en")
 	}
@@ -97,7 +97,7 @@ func (b belief) choose(t whisper.Transcript, speech time.Duration) string {
 }
 
 // after returns the belief once an utterance of some length has been heard.
-func (b belief) after(t whisper.Transcript, speech time.Duration) belief {
+func (b belief) after(t model.Transcript, speech time.Duration) belief {
 	fair, strong := speech >= fairSpeech, t.Certainty >= strongCertainty && speech >= strongSpeech
 	switch {
 	case b.code == "" && speech >= strongSpeech: // close relatives never give certainty

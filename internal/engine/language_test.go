@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"captions/internal/engine/whisper"
+	"captions/internal/engine/model"
 )
 
 func TestParseLanguage(t *testing.T) {
@@ -26,7 +26,7 @@ func TestParseLanguage(t *testing.T) {
 }
 
 func TestChineseComesOutInTheChosenScript(t *testing.T) {
-	mixed := []whisper.Word{{Text: "广州"}, {Text: "房地產"}}
+	mixed := []model.Word{{Text: "广州"}, {Text: "房地產"}}
 	for _, c := range []struct{ tag, heard, want string }{
 		{"zh", "zh", "广州房地产"}, {"auto", "zh", "广州房地产"},
 		{"zh-TW", "zh", "廣州房地產"}, {"auto-Hant", "zh", "廣州房地產"},
@@ -58,7 +58,7 @@ func TestLanguageChangesOnlyOnGoodEvidence(t *testing.T) {
 		{"de", 0.7, 1500 * ms, "de"}, // twice in a row
 		{"zh", 0.95, 3000 * ms, "zh"},
 	} {
-		if b = b.after(whisper.Transcript{Heard: step.heard, Certainty: step.certainty}, step.speech); b.code != step.want {
+		if b = b.after(model.Transcript{Heard: step.heard, Certainty: step.certainty}, step.speech); b.code != step.want {
 			t.Fatalf("step %d: believes %q, want %q", i, b.code, step.want)
 		}
 	}

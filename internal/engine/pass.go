@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"captions/internal/engine/whisper"
+	"captions/internal/engine/model"
 )
 
 // An outcome is what a pass found. Nothing of it binds the stream until the
 // pass becomes a final, since speech may resume after an early one.
 type outcome struct {
-	words    []whisper.Word // the whole utterance's
+	words    []model.Word // the whole utterance's
 	language string
 	consumed int64
 	belief   belief
@@ -33,24 +33,24 @@ func (s *Stream) transcribe(ctx context.Context, p *pass) (outcome, error) {
 }
 
 // request asks for the utterance between two positions.
-func (s *Stream) request(p *pass, start, end int64) whisper.Request {
+func (s *Stream) request(p *pass, start, end int64) model.Request {
 	u, pause := &p.heard, longestPause
-	if s.pace.strain == lean {
-		pause = leanPause
+	if s.pace.economy == speechOnly {
+		pause = shortestPause
 	}
 	draft := s.progress.words
 	if draft == nil && u.continues {
 		draft = s.history.ahead
 	}
-	return whisper.Request{
-		Clips: u.clips(start, end, pause), Spectrogram: &s.spectrogram, Prompt: s.prompt, Draft: draft, Rushed: p.rushed,
+	return model.Request{
+		Clips: u.clips(start, end, pause), Draft: draft, Rushed: p.rushed,
 		Language: cmp.Or(s.language.code, s.belief.code),
 	}
 }
 
 // withHistory puts the end of the last utterance in front, if that can help.
-func (s *Stream) withHistory(r whisper.Request) whisper.Request {
-	if s.pace.strain < lean && s.history.language == r.Language {
+func (s *Stream) withHistory(r model.Request) model.Request {
+	if s.pace.economy < speechOnly && s.history.language == r.Language {
 		r.Clips, r.Said = slices.Concat(s.history.clips, r.Clips), s.history.words
 	}
 	return r
@@ -72,7 +72,7 @@ func (s *Stream) transcribeTail(ctx context.Context, p *pass) (outcome, error) {
 	if r.Said = settled[first:]; len(settled) == 0 {
 		r = s.withHistory(r)
 	}
-	t, err := cmp.Or(s.sketcher, s.decoder).Transcribe(ctx, r)
+	t, err := cmp.Or(s.partialDecoder, s.decoder).Transcribe(ctx, r)
 	o := outcome{words: slices.Concat(settled, t.Words), language: t.Language, audio: length(r.Clips), steps: t.Steps}
 	if r.Language == "" && t.Certainty < 0.5 && o.audio < strongSpeech {
 		o.words = nil // better none than some in the wrong language
@@ -87,13 +87,13 @@ const rethink = 3
 func (s *Stream) transcribeWhole(ctx context.Context, p *pass) (outcome, error) {
 	u := &p.heard
 	o := outcome{consumed: p.end, belief: s.belief}
-	cut := u.reason == ReasonLength && s.pace.strain < lean
+	cut := u.reason == ReasonLength && s.pace.economy < speechOnly
 	if cut { // hearing on shows which side of the cut each word is on
 		o.consumed = min(u.End(), p.end+samples(lookAhead))
 	}
-	var t whisper.Transcript
-	attempt := func(r whisper.Request) (err error) {
-		if r.Open = cut; s.pace.strain < lean {
+	var t model.Transcript
+	attempt := func(r model.Request) (err error) {
+		if r.Open = cut; s.pace.economy < speechOnly {
 			r.Rethink = rethink
 		}
 		t, err = s.decoder.Transcribe(ctx, r)
@@ -107,14 +107,14 @@ func (s *Stream) transcribeWhole(ctx context.Context, p *pass) (outcome, error) 
 	if u.continues || speech <= standsAlone {
 		r = s.withHistory(alone)
 	} else if duration(u.Start)-s.covered < sameThought && s.history.language == r.Language {
-		r.Prompt = s.history.prompt(s.prompt)
+		r.Before = s.history.words
 	}
 	// Listening costs a step. Long speech is no noise, so it needs that only for its language.
 	alone.Listen, r.Listen = true, auto || (len(r.Said) == 0 && speech < strongSpeech)
 	err := attempt(r)
 	// History can make Whisper stop where it ends, and can hide a new language.
 	otherLanguage := auto && (t.Heard != t.Language || t.Certainty < 0.5)
-	if err == nil && ((len(r.Said) > 0 && otherLanguage) || (len(t.Words) == 0 && len(r.Said)+len(r.Prompt) > len(s.prompt))) {
+	if err == nil && ((len(r.Said) > 0 && otherLanguage) || (len(t.Words) == 0 && len(r.Said)+len(r.Before) > 0)) {
 		err = attempt(alone)
 	}
 	if err == nil && auto {
@@ -139,7 +139,7 @@ func (s *Stream) transcribeWhole(ctx context.Context, p *pass) (outcome, error) 
 }
 
 // invented reports text made up for a noise that passed the voice detector.
-func invented(t whisper.Transcript) bool {
+func invented(t model.Transcript) bool {
 	var sum float32
 	for _, w := range t.Words {
 		sum += w.Probability

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"captions/internal/engine/whisper"
+	"captions/asr"
+	"captions/internal/engine/model"
 )
 
 // A passKind says why a window is decoded. The more urgent comes later.
@@ -38,16 +39,16 @@ type pass struct {
 // progress is what has been made of the utterance at hand.
 type progress struct {
 	of       *utterance
-	words    []whisper.Word // the latest hypothesis
-	language string         // that they are in
-	consumed int64          // the audio they were made from
-	due      int64          // the audio that the next partial waits for
-	lull     int64          // the end of speech that the latest lull pass heard
-	cost     time.Duration  // of the latest partial
-	opened   bool           // the first words are shown and probably right
-	early    *pass          // the latest early pass, which may serve as the final
-	shown    string         // the latest partial's text
-	shownAt  int64          // its Consumed
+	words    []model.Word  // the latest hypothesis
+	language string        // that they are in
+	consumed int64         // the audio they were made from
+	due      int64         // the audio that the next partial waits for
+	lull     int64         // the end of speech that the latest lull pass heard
+	cost     time.Duration // of the latest partial
+	opened   bool          // the first words are shown and probably right
+	early    *pass         // the latest early pass, which may serve as the final
+	shown    string        // the latest partial's text
+	shownAt  int64         // its Consumed
 }
 
 // Partials come quickly until there is something to read, and then no faster
@@ -76,7 +77,7 @@ func (s *Stream) run() {
 	for s.ctx.Err() == nil {
 		if err := s.untold; err != nil {
 			s.untold = nil
-			s.tell(Notice{Kind: NoticeError, Text: "Speech may be missed, as " + err.Error() + "."})
+			s.tell(asr.Note{Kind: NoteError, Text: "Speech may be missed, as " + err.Error() + "."})
 		} else if p := s.next(); p == nil {
 			s.changed.Wait()
 		} else if p.kind == finalPass {
@@ -93,7 +94,7 @@ func (s *Stream) unlocked(work func()) {
 	work()
 }
 
-func (s *Stream) tell(n Notice) { s.unlocked(func() { s.notify(n) }) }
+func (s *Stream) tell(n asr.Note) { s.unlocked(func() { s.notify(n) }) }
 
 // next returns the pass that is due, if any.
 func (s *Stream) next() *pass {
@@ -112,7 +113,7 @@ func (s *Stream) next() *pass {
 	switch at := &s.progress; {
 	case u != g.open:
 		return &pass{kind: finalPass, of: u, end: u.end, arrived: u.endedAt}
-	case s.cfg.FinalsOnly || s.pace.strain >= thinned:
+	case s.cfg.FinalsOnly || s.pace.economy >= noPartials:
 		return nil
 	case !g.lulled():
 		if g.position >= at.due {
@@ -196,26 +197,26 @@ func (s *Stream) decode(p *pass) (err error) {
 		p.failure, p.words, p.language = err, s.progress.words, s.progress.language
 		return nil
 	}
-	if s.sketcher == nil || p.kind >= earlyPass { // the pace is that of the finals' model
+	if s.partialDecoder == nil || p.kind >= earlyPass { // the pace is that of the finals' model
 		s.pace.add(p.compute, p.audio)
 	}
 	s.adapt(0)
 	s.log.Trace().Int("kind", int(p.kind)).Dur("audio_ms", p.audio).Dur("wait_ms", p.began.Sub(asked)).
-		Dur("compute_ms", p.compute).Int("steps", p.steps).Str("text", whisper.Text(p.words)).Msg("pass")
+		Dur("compute_ms", p.compute).Int("steps", p.steps).Str("text", model.Text(p.words)).Msg("pass")
 	p.spent = time.Since(asked)
 	return nil
 }
 
-func (s *Stream) result(p *pass, words []whisper.Word) Result {
-	return Result{
+func (s *Stream) result(p *pass, words []model.Word) asr.Result {
+	return asr.Result{
 		Utterance: s.number,
 		Text:      s.language.write(words, p.language),
 		Language:  p.language,
-		Start:     max(duration(p.of.Start), s.covered),
-		End:       duration(p.end),
-		Consumed:  duration(p.end),
-		Queue:     max(0, p.began.Sub(p.arrived)),
-		Compute:   p.compute,
+		Start:     new(max(duration(p.of.Start), s.covered)),
+		End:       new(duration(p.end)),
+		Consumed:  new(duration(p.end)),
+		Queue:     new(max(0, p.began.Sub(p.arrived))),
+		Compute:   new(p.compute),
 	}
 }
 
@@ -241,7 +242,7 @@ func (s *Stream) show(p *pass) {
 	if p.kind != earlyPass { // Whisper closes whatever it is given
 		r.Text = strings.TrimRight(r.Text, ".。")
 	}
-	r.Window = duration(max(0, waited))
+	r.Window = new(duration(max(0, waited)))
 	fresh := r.Text != "" && r.Text != at.shown
 	if fresh {
 		at.shown, at.shownAt = r.Text, p.end
@@ -249,7 +250,7 @@ func (s *Stream) show(p *pass) {
 	step, share := partialStep, partialShare
 	speech := duration(p.end - p.of.speechStart)
 	at.opened = at.opened || speech >= 2*opening || (at.shown != "" && speech >= opening) ||
-		slices.ContainsFunc(words, func(w whisper.Word) bool { return w.Probability >= sureWord && w.Last < p.end-samples(openingStep) })
+		slices.ContainsFunc(words, func(w model.Word) bool { return w.Probability >= sureWord && w.Last < p.end-samples(openingStep) })
 	if !at.opened {
 		step, share = openingStep, openingShare
 	}
@@ -274,31 +275,32 @@ func (s *Stream) finalize(p *pass) {
 	}
 
 	r := s.result(p, p.words)
-	r.Final, r.Reason, r.Endpoint = true, u.reason, duration(u.endpoint)
-	r.Queue = max(0, p.began.Sub(u.endedAt))
-	r.Hidden = min(max(0, u.endedAt.Sub(p.began)), p.compute)
+	r.Final, r.Reason, r.Endpoint = true, u.reason, new(duration(u.endpoint))
+	r.Queue = new(max(0, p.began.Sub(u.endedAt)))
+	r.Hidden = new(min(max(0, u.endedAt.Sub(p.began)), p.compute))
 	if p.failure != nil {
 		if s.failure == nil {
 			s.failure = p.failure
 		}
 		s.history = history{}
-		s.tell(Notice{Kind: NoticeError, Text: "Some speech could not be decoded: " + p.failure.Error() + ".", Start: r.Start, End: r.End})
+		s.tell(asr.Note{Kind: NoteError, Text: "Some speech could not be decoded: " + p.failure.Error() + ".",
+			Start: *r.Start, End: *r.End})
 	} else {
-		r.Consumed = duration(p.consumed)
+		r.Consumed = new(duration(p.consumed))
 		s.remember(p)
 	}
-	s.pace.strain-- // by one step for each final, if adapt agrees
+	s.pace.economy-- // by one step for each final, if adapt agrees
 	s.adapt(time.Since(u.endedAt))
 	s.settle(r)
 }
 
 // settle emits the oldest ended utterance's final, and forgets the utterance.
-func (s *Stream) settle(r Result) {
+func (s *Stream) settle(r asr.Result) {
 	if r.Text != "" || s.progress.shown != "" {
 		s.number++
 		s.unlocked(func() { s.emit(r) })
 	}
-	s.progress, s.covered = progress{}, r.End
+	s.progress, s.covered = progress{}, *r.End
 	s.audio.ended[0] = nil
 	s.audio.ended = s.audio.ended[1:]
 	s.changed.Broadcast()
@@ -316,6 +318,6 @@ func (s *Stream) remember(p *pass) {
 			text = "The language changed to " + languageName(b.code) + " (" + b.code + ")."
 		}
 		s.announced = b.code
-		s.tell(Notice{Kind: NoticeLanguage, Text: text})
+		s.tell(asr.Note{Kind: NoteLanguage, Text: text})
 	}
 }

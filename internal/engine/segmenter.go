@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"captions/internal/engine/whisper"
+	"captions/internal/engine/model"
 )
 
 // A frame is what the detector made of frameSize samples.
@@ -19,7 +19,7 @@ type frame struct {
 // A recording is a stretch of the stream with its frames. Both only grow, so a
 // copy stays valid without the stream's lock.
 type recording struct {
-	whisper.Clip
+	model.Clip
 	firstFrame int64 // the position of frames[0]
 	frames     []frame
 }
@@ -29,7 +29,7 @@ func (r recording) from(start int64) recording {
 	skip := max(0, (start-r.firstFrame+frameSize-1)/frameSize)
 	skip = min(skip, int64(len(r.frames)))
 	return recording{
-		Clip:       whisper.Clip{Start: start, PCM: slices.Clone(r.PCM[start-r.Start:])},
+		Clip:       model.Clip{Start: start, PCM: slices.Clone(r.PCM[start-r.Start:])},
 		firstFrame: r.firstFrame + skip*frameSize,
 		frames:     slices.Clone(r.frames[skip:]),
 	}
@@ -125,7 +125,7 @@ func (g *segmenter) judge(presence, level float32, arrived time.Time) {
 		}
 	case u == nil:
 		g.run = 0
-		if keep := g.lead + whisper.Step; g.position-r.Start > keep+samples(time.Second) {
+		if keep := g.lead + model.Step; g.position-r.Start > keep+samples(time.Second) {
 			g.recent = r.from(alignDown(g.position - keep))
 		}
 	case speech:
@@ -139,7 +139,7 @@ func (g *segmenter) judge(presence, level float32, arrived time.Time) {
 	}
 }
 
-func alignDown(position int64) int64 { return position - position%whisper.Step }
+func alignDown(position int64) int64 { return position - position%model.Step }
 
 func (g *segmenter) begin() {
 	onset := max(g.judged-g.run, g.recent.Start)

@@ -12,8 +12,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"captions/internal/engine/assets"
+	"captions/internal/engine/model"
 	"captions/internal/engine/onnx"
-	"captions/internal/engine/whisper"
 )
 
 // Config says what to load, and how.
@@ -39,6 +39,7 @@ type Files struct {
 type installation struct {
 	Files
 	checkpoint assets.Checkpoint
+	kind       model.Kind
 	graphs     string
 }
 
@@ -64,7 +65,7 @@ func (cfg Config) with(model string) Config {
 	return cfg
 }
 
-// SetupRuntime is Setup without a Whisper model, for packing a release.
+// SetupRuntime is Setup without a speech model, for packing a release.
 func SetupRuntime(ctx context.Context, cfg Config) (files Files, err error) {
 	store, err := cfg.store(false)
 	if err == nil {
@@ -118,14 +119,20 @@ func install(ctx context.Context, cfg Config, lookOnly bool) (in installation, e
 		return in, err
 	}
 	in.Model = in.checkpoint.Dir
-	if err := whisper.Check(in.Model); err != nil {
+	for _, in.kind = range kinds {
+		err = in.kind.Check(in.Model)
+		if err == nil {
+			break
+		}
+	}
+	if err != nil {
 		return in, fmt.Errorf("cannot use --model %s: %w", in.checkpoint.Name, err)
 	}
 	if err := in.addRuntime(ctx, store, cfg.Runtime); err != nil {
 		return in, err
 	}
 
-	in.graphs = filepath.Join(store.Dir, "graphs", in.checkpoint.Revision+"-"+whisper.Format())
+	in.graphs = filepath.Join(store.Dir, "graphs", in.checkpoint.Revision+"-"+in.kind.Format)
 	err = store.Ensure(ctx, in.graphs, func(partial string) error {
 		store.Say("Preparing %s for this machine", in.checkpoint.Name)
 		if _, err := in.start(); err != nil {
@@ -134,7 +141,7 @@ func install(ctx context.Context, cfg Config, lookOnly bool) (in installation, e
 		if err := os.MkdirAll(partial, 0o755); err != nil {
 			return err
 		}
-		if err := whisper.Prepare(ctx, in.Model, partial); err != nil {
+		if err := in.kind.Prepare(ctx, in.Model, partial); err != nil {
 			return errors.Join(err, os.RemoveAll(partial))
 		}
 		return nil

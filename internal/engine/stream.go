@@ -10,7 +10,22 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"captions/internal/engine/whisper"
+	"captions/asr"
+	"captions/internal/engine/model"
+)
+
+// Why an utterance ended.
+const (
+	ReasonSilence = "silence"
+	ReasonFlush   = "flush"
+	ReasonLength  = "length" // cut in mid-speech
+)
+
+// Kinds of asr.Note, besides asr.NoteDropped.
+const (
+	NoteLanguage = "language"
+	NoteModel    = "model"
+	NoteError    = "error"
 )
 
 var errClosed = errors.New("the recognizer is closed")
@@ -20,24 +35,18 @@ type detector interface {
 	Speech(frame []float32) (float32, error)
 }
 
-// A decoder transcribes a window, and gives up when ctx ends.
-type decoder interface {
-	Transcribe(ctx context.Context, r whisper.Request) (whisper.Transcript, error)
-}
-
 // parts are what a stream is made from.
 type parts struct {
-	detector detector
-	decoder  decoder
-	sketcher decoder                  // a quicker one for partials, or nil
-	smaller  func() (decoder, string) // the next smaller model and its name, or nil
-	gate     *gate
-	language languageChoice
-	prompt   []int
-	emit     func(Result)
-	notify   func(Notice)
-	closed   func(*Stream)
-	log      zerolog.Logger
+	detector       detector
+	decoder        model.Decoder
+	partialDecoder model.Decoder                  // a quicker one for partials, or nil
+	smaller        func() (model.Decoder, string) // the next smaller model and its name, or nil
+	gate           *gate
+	language       languageChoice
+	emit           func(asr.Result)
+	notify         func(asr.Note)
+	closed         func(*Stream)
+	log            zerolog.Logger
 }
 
 // A Stream turns one speaker's audio into results.
@@ -61,20 +70,19 @@ type Stream struct {
 	untold   error // a failure of the detector's, for the stream's goroutine to announce
 
 	// The rest belongs to the stream's goroutine.
-	pace        pace
-	progress    progress
-	history     history
-	belief      belief
-	announced   string        // the language that the user was told of
-	number      int           // of the next utterance to show text
-	covered     time.Duration // where the last utterance ended
-	spectrogram whisper.Spectrogram
+	pace      pace
+	progress  progress
+	history   history
+	belief    belief
+	announced string        // the language that the user was told of
+	number    int           // of the next utterance to show text
+	covered   time.Duration // where the last utterance ended
 }
 
 func newStream(cfg StreamConfig, p parts) *Stream {
-	s := &Stream{parts: p, cfg: cfg.inEffect(), done: make(chan struct{})}
+	s := &Stream{parts: p, cfg: inEffect(cfg), done: make(chan struct{})}
 	if s.notify == nil {
-		s.notify = func(Notice) {}
+		s.notify = func(asr.Note) {}
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.changed = sync.NewCond(&s.mu)
@@ -152,7 +160,7 @@ func (s *Stream) wake() {
 
 // Flush ends the open utterance now, and returns once every final is emitted.
 // The stream stays usable and its clock goes on. The error is the first
-// failure since the last Flush, which was also a Notice.
+// failure since the last Flush, which was also a asr.Note.
 func (s *Stream) Flush() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -29,10 +29,10 @@ func TestFinalIsDecodedDuringTheSilenceWait(t *testing.T) {
 			d.fixed = c.compute
 			r.play(audio[samples(2624*ms):])
 
-			want := timedResult{at: c.at, Result: Result{
+			want := timedResult{at: c.at,
 				Text: "0 1 2 3 4", Final: true, Reason: ReasonSilence, Language: "en",
 				Start: 760 * ms, End: 2656 * ms, Consumed: 2656 * ms, Endpoint: 3072 * ms, Compute: c.compute, Hidden: c.hidden,
-			}}
+			}
 			if finals := r.finals(); len(finals) != 1 || finals[0] != want {
 				t.Errorf("finals = %+v\nwant %+v", finals, want)
 			}
@@ -44,13 +44,13 @@ func TestFirstPartialAccountsForItsWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, StreamConfig{}, parts{decoder: &fakeDecoder{fixed: 30 * ms}})
 		r.play(sentence().pcm)
-		want := timedResult{at: 1086 * ms, Result: Result{
+		want := timedResult{at: 1086 * ms,
 			Text: "0", Language: "en", Start: 760 * ms, End: 1056 * ms, Consumed: 1056 * ms, Window: 96 * ms, Compute: 30 * ms,
-		}}
+		}
 		if got := r.partials()[0]; got != want {
 			t.Errorf("first partial = %+v\nwant %+v", got, want)
 		}
-		if notices := r.told(NoticeLanguage); len(notices) != 1 || !strings.Contains(notices[0].Text, "English") {
+		if notices := r.told(NoteLanguage); len(notices) != 1 || !strings.Contains(notices[0].Text, "English") {
 			t.Errorf("language notices = %v, want one for English", notices)
 		}
 	})
@@ -179,7 +179,7 @@ func TestAFailedDecodeIsReportedAndTheStreamGoesOn(t *testing.T) {
 		r := newRig(t, StreamConfig{}, parts{decoder: d})
 		d.fail(broken)
 		r.play(sentence().pcm)
-		if err, notices := r.Flush(), r.told(NoticeError); !errors.Is(err, broken) || len(notices) != 1 || notices[0].End != 2656*ms {
+		if err, notices := r.Flush(), r.told(NoteError); !errors.Is(err, broken) || len(notices) != 1 || notices[0].End != 2656*ms {
 			t.Errorf("Flush = %v with notices %v", err, notices)
 		}
 		d.fail(nil)
@@ -234,7 +234,7 @@ func TestFinalsGoAheadOfOtherStreamsPartials(t *testing.T) {
 func TestAQuickerModelMakesThePartialsAndNeverAFinal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		finals, partials := &fakeDecoder{rate: 0.2}, &fakeDecoder{fixed: 10 * ms}
-		r, speech := newRig(t, StreamConfig{}, parts{decoder: finals, sketcher: partials}), sentence()
+		r, speech := newRig(t, StreamConfig{}, parts{decoder: finals, partialDecoder: partials}), sentence()
 		r.play(speech.pcm)
 		r.flush(t)
 		open := func(w window) bool { return w.open }

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"time"
 
-	"captions/internal/engine/whisper"
+	"captions/internal/engine/model"
 )
 
 // history is the end of the last utterance. Put in front of the next, with its
 // words given, it keeps short utterances from looping and carries a sentence
 // across a cut.
 type history struct {
-	clips    []whisper.Clip
-	words    []whisper.Word
+	clips    []model.Clip
+	words    []model.Word
 	language string
-	ahead    []whisper.Word // heard beyond a cut for length: a draft of what follows
+	ahead    []model.Word // heard beyond a cut for length: a draft of what follows
 }
 
 const (
@@ -32,17 +32,17 @@ const (
 	// A final cut for length hears this much beyond the cut.
 	lookAhead = 1500 * time.Millisecond
 	// Longer pauses are shortened, as Whisper stops at them.
-	longestPause = 640 * time.Millisecond
-	leanPause    = 128 * time.Millisecond
+	longestPause  = 640 * time.Millisecond
+	shortestPause = 128 * time.Millisecond
 )
 
 // clips returns the audio between two positions, less the middle of each pause
 // longer than pause.
-func (r recording) clips(start, end int64, pause time.Duration) []whisper.Clip {
-	var clips []whisper.Clip
+func (r recording) clips(start, end int64, pause time.Duration) []model.Clip {
+	var clips []model.Clip
 	take := func(to int64) {
 		if to > start {
-			clips = append(clips, whisper.Clip{Start: start, PCM: r.PCM[start-r.Start : to-r.Start]})
+			clips = append(clips, model.Clip{Start: start, PCM: r.PCM[start-r.Start : to-r.Start]})
 		}
 	}
 	margin := samples(pause / 2)
@@ -67,7 +67,7 @@ func (r recording) clips(start, end int64, pause time.Duration) []whisper.Clip {
 
 // lastWords finds where the words from a position on begin: the number of the
 // first, and the quietest moment between it and the word before.
-func (r recording) lastWords(words []whisper.Word, position int64) (first int, start int64) {
+func (r recording) lastWords(words []model.Word, position int64) (first int, start int64) {
 	for first = len(words) - 1; first > 0; first-- {
 		from, to := words[first-1].Last, words[first].First
 		if to <= position && from >= r.Start && from < to {
@@ -79,9 +79,9 @@ func (r recording) lastWords(words []whisper.Word, position int64) (first int, s
 
 func (r recording) quietest(from, to int64) int64 {
 	best, least := alignDown(from), float32(math.MaxFloat32)
-	for at := best; at < to && at+whisper.Step <= r.End(); at += whisper.Step {
+	for at := best; at < to && at+model.Step <= r.End(); at += model.Step {
 		var energy float32
-		for _, v := range r.PCM[at-r.Start:][:whisper.Step] {
+		for _, v := range r.PCM[at-r.Start:][:model.Step] {
 			energy += v * v
 		}
 		if energy < least {
@@ -91,29 +91,20 @@ func (r recording) quietest(from, to int64) int64 {
 	return best
 }
 
-// prompt adds the history's words to the user's prompt, as text that came before.
-func (h history) prompt(user []int) []int {
-	tokens := slices.Clone(user)
-	for _, w := range h.words {
-		tokens = append(tokens, w.Tokens...)
-	}
-	return tokens
-}
-
 // then returns the history after an utterance's words, which end at end.
-func (h history) then(r recording, end int64, words []whisper.Word, language string) history {
+func (h history) then(r recording, end int64, words []model.Word, language string) history {
 	first, start := r.lastWords(words, end-samples(historyLength))
 	if start >= end || duration(end-start) > longestHistory {
 		return history{}
 	}
 	next := history{words: words[first:], language: language}
 	for _, clip := range r.clips(start, end, longestPause) {
-		next.clips = append(next.clips, whisper.Clip{Start: clip.Start, PCM: slices.Clone(clip.PCM)})
+		next.clips = append(next.clips, model.Clip{Start: clip.Start, PCM: slices.Clone(clip.PCM)})
 	}
 	return next
 }
 
-func length(clips []whisper.Clip) time.Duration {
+func length(clips []model.Clip) time.Duration {
 	var total int64
 	for _, clip := range clips {
 		total += int64(len(clip.PCM))
@@ -123,7 +114,7 @@ func length(clips []whisper.Clip) time.Duration {
 
 // before counts the words that come before a position. It goes by the last
 // that does, since a word's place can be misjudged.
-func before(words []whisper.Word, position int64) int {
+func before(words []model.Word, position int64) int {
 	n := len(words)
 	for n > 0 && words[n-1].First >= position {
 		n--
@@ -141,7 +132,7 @@ const (
 
 // likely leaves out the guesses from the words of a partial that ends at end.
 // It is given the history's words, and those of the pass before.
-func likely(earlier, previous, words []whisper.Word, end int64) []whisper.Word {
+func likely(earlier, previous, words []model.Word, end int64) []model.Word {
 	for i, w := range words {
 		if w.Last <= end-samples(guessing) {
 			continue

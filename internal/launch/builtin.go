@@ -118,7 +118,7 @@ func (b *builtin) listen(ctx context.Context, cfg engine.Config, secure *tls.Con
 		return err
 	}
 	// The token keeps out other users of this machine.
-	s := &server.Server{Recognizer: server.Whisper{Engine: whisper}, Token: b.token, MaxClients: 256, Log: cfg.Log}
+	s := &server.Server{Recognizer: server.Builtin{Engine: whisper}, Token: b.token, MaxClients: 256, Log: cfg.Log}
 	serving, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	b.stop = func() {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"captions/asr"
 	"captions/capture"
 	"captions/internal/engine"
 	"captions/internal/engine/server"
@@ -115,7 +116,7 @@ type fake struct {
 
 func (fake) Info() engine.Info { return engine.Info{Model: "fake", Threads: 1} }
 
-func (f fake) NewStream(cfg engine.StreamConfig, emit func(engine.Result), notify func(engine.Notice)) (server.Stream, error) {
+func (f fake) NewStream(cfg engine.StreamConfig, emit func(asr.Result), notify func(asr.Note)) (server.Stream, error) {
 	s := &fakeStream{fake: f, cfg: cfg, emit: emit, notify: notify, jobs: make(chan fakeJob, 1<<14), closed: make(chan struct{})}
 	go s.work()
 	return s, nil
@@ -129,8 +130,8 @@ type fakeJob struct {
 type fakeStream struct {
 	fake
 	cfg     engine.StreamConfig
-	emit    func(engine.Result)
-	notify  func(engine.Notice)
+	emit    func(asr.Result)
+	notify  func(asr.Note)
 	jobs    chan fakeJob
 	waiting atomic.Int64
 	closed  chan struct{}
@@ -172,7 +173,7 @@ func (s *fakeStream) work() {
 			}
 			length := time.Duration(len(job.pcm)) * samplePeriod
 			if !s.cfg.Wait && s.Lag() > s.cfg.MaxLag-100*ms {
-				s.notify(engine.Notice{Kind: engine.NoticeDropped, Start: s.pos, End: s.pos + length})
+				s.notify(asr.Note{Kind: asr.NoteDropped, Start: s.pos, End: s.pos + length})
 				s.pos += length
 			} else {
 				s.sleep(time.Duration(s.factor * float64(length)))
@@ -205,7 +206,7 @@ func (s *fakeStream) hear(pcm []float32) {
 		case s.endWord() && s.end-s.start > 10*time.Second:
 			s.finish(engine.ReasonLength)
 		case s.pos == s.end+samplePeriod && len(s.words) > 0:
-			s.result(engine.Result{})
+			s.result(asr.Result{})
 		case s.pos >= s.end+s.cfg.EndpointSilence:
 			s.finish(engine.ReasonSilence)
 		}
@@ -231,14 +232,21 @@ func (s *fakeStream) endWord() bool {
 
 func (s *fakeStream) finish(reason string) {
 	if len(s.words) > 0 {
-		s.result(engine.Result{Final: true, Reason: reason, Endpoint: s.pos})
+		s.result(asr.Result{Final: true, Reason: reason, Endpoint: new(s.pos)})
 		s.words = nil
 		s.utterance++
 	}
 }
 
-func (s *fakeStream) result(r engine.Result) {
+func (s *fakeStream) result(r asr.Result) {
 	s.sleep(s.decode)
-	r.Utterance, r.Text, r.Start, r.End, r.Consumed, r.Compute = s.utterance, strings.Join(s.words, " "), s.start, s.end, s.pos, s.decode
+	r.Utterance, r.Text = s.utterance, strings.Join(s.words, " ")
+	r.Start, r.End, r.Consumed, r.Compute = new(s.start), new(s.end), new(s.pos), new(s.decode)
+	r.Queue = new(time.Duration)
+	if r.Final {
+		r.Hidden = new(time.Duration)
+	} else {
+		r.Window = new(time.Duration)
+	}
 	s.emit(r)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 
 	ort "github.com/yalue/onnxruntime_go"
@@ -20,9 +19,8 @@ func Start(library string) (string, error) {
 	if ort.IsInitialized() {
 		return ort.GetVersion(), nil
 	}
-	// The makers' builds report to Microsoft unless this is set before they start.
-	if err := os.Setenv("ORT_DISABLE_TELEMETRY", "1"); err != nil {
-		return "", err
+	if !optOutOfTelemetry() {
+		return "", errors.New("cannot set ORT_DISABLE_TELEMETRY")
 	}
 	ort.SetSharedLibraryPath(library)
 	if err := ort.InitializeEnvironment(ort.WithLogLevelFatal()); err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"captions/asr"
 	"captions/internal/engine"
 	"captions/transport"
 )
@@ -31,7 +32,7 @@ const (
 // A Recognizer is what the server needs from a speech engine.
 type Recognizer interface {
 	Info() engine.Info
-	NewStream(cfg engine.StreamConfig, emit func(engine.Result), notify func(engine.Notice)) (Stream, error)
+	NewStream(cfg engine.StreamConfig, emit func(asr.Result), notify func(asr.Note)) (Stream, error)
 }
 
 // A Stream recognizes one connection's audio; see engine.Stream.
@@ -43,12 +44,12 @@ type Stream interface {
 	Close()
 }
 
-// Whisper is the built-in engine as a Recognizer.
-type Whisper struct{ *engine.Engine }
+// Builtin is the engine as a Recognizer.
+type Builtin struct{ *engine.Engine }
 
 // NewStream implements Recognizer.
-func (w Whisper) NewStream(cfg engine.StreamConfig, emit func(engine.Result), notify func(engine.Notice)) (Stream, error) {
-	return w.Engine.NewStream(cfg, emit, notify)
+func (b Builtin) NewStream(cfg engine.StreamConfig, emit func(asr.Result), notify func(asr.Note)) (Stream, error) {
+	return b.Engine.NewStream(cfg, emit, notify)
 }
 
 // A Server must not be copied after first use.

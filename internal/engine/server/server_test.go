@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"captions/asr"
 	"captions/asr/wire"
 	"captions/internal/engine"
 	"captions/transport"
@@ -27,7 +28,7 @@ type stuck struct {
 
 func (stuck) Info() engine.Info { return engine.Info{Model: "stuck"} }
 
-func (s stuck) NewStream(cfg engine.StreamConfig, _ func(engine.Result), _ func(engine.Notice)) (Stream, error) {
+func (s stuck) NewStream(cfg engine.StreamConfig, _ func(asr.Result), _ func(asr.Note)) (Stream, error) {
 	s.cfg = cfg
 	return s, engine.CheckLanguage(cfg.Language)
 }

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"captions/asr"
 	"captions/asr/wire"
-	"captions/internal/engine"
 	"captions/transport"
 )
 
@@ -49,8 +49,8 @@ type session struct {
 	conn       transport.Conn
 	stream     Stream
 	maxBacklog time.Duration
-	// patientUntil is the position up to which audio is old and must not be dropped.
-	patientUntil time.Duration
+	// backlogEnd is the position up to which audio is old and must not be dropped.
+	backlogEnd time.Duration
 
 	over    context.Context
 	stop    context.CancelCauseFunc
@@ -106,17 +106,17 @@ func (c *session) greet(ctx context.Context, s *Server) error {
 	if hello.Version > wire.Version {
 		return &refusal{code: transport.ClosePolicy, reason: fmt.Sprintf("this server speaks protocol %d, not %d; upgrade it", wire.Version, hello.Version)}
 	}
-	cfg := streamConfig(s.Defaults, hello.Settings)
+	cfg := s.Defaults.WithWire(hello.Settings)
 	cfg.MaxLag = min(cfg.MaxLag, c.maxBacklog)
 	if c.stream, err = s.Recognizer.NewStream(cfg, c.emit, c.notify); err != nil {
 		return &refusal{code: transport.ClosePolicy, reason: err.Error()}
 	}
 	// Live audio piles up while the old is worked through, so allow as much again.
-	c.patientUntil = 2 * *hello.Backlog.Duration()
+	c.backlogEnd = 2 * *hello.Backlog.Duration()
 	info := s.Recognizer.Info()
 	c.reply(wire.Reply{
 		Type: wire.TypeReady, Version: wire.Version, Model: info.Model, PartialModel: info.PartialModel,
-		Threads: info.Threads, Settings: wireSettings(c.stream.Config()),
+		Threads: info.Threads, Settings: c.stream.Config().Wire(),
 	})
 	return nil
 }
@@ -143,7 +143,7 @@ func (c *session) read(messageLimit int) error {
 			continue
 		}
 		received += length(len(next.pcm))
-		if err := c.enqueue(*next, received <= c.patientUntil); err != nil {
+		if err := c.enqueue(*next, received <= c.backlogEnd); err != nil {
 			return err
 		}
 	}
@@ -201,7 +201,7 @@ func (c *session) work(shutdown context.Context) error {
 				}
 				continue
 			}
-			for fed < c.patientUntil && c.stream.Lag() > c.stream.Config().MaxLag/2 && c.over.Err() == nil {
+			for fed < c.backlogEnd && c.stream.Lag() > c.stream.Config().MaxLag/2 && c.over.Err() == nil {
 				time.Sleep(pollPeriod)
 			}
 			c.stream.Feed(next.pcm)
@@ -236,14 +236,20 @@ func (c *session) reportLag() {
 	}
 }
 
-func (c *session) emit(r engine.Result) {
+func (c *session) emit(r asr.Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.seq++
-	c.reply(wireResult(r, c.seq))
+	c.reply(r.Wire(c.seq))
 }
 
-func (c *session) notify(n engine.Notice) { c.reply(wireNotice(n)) }
+func (c *session) notify(n asr.Note) {
+	reply := wire.Reply{Type: wire.TypeNotice, Kind: n.Kind, Text: n.Text}
+	if n.Kind == asr.NoteDropped {
+		reply.Start, reply.End = wire.ToSamples(n.Start), wire.ToSamples(n.End)
+	}
+	c.reply(reply)
+}
 
 func (c *session) reply(r wire.Reply) { c.encode(r, c.post) }
 

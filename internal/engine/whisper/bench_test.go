@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"testing"
+
+	"captions/internal/engine/model"
 )
 
 var benchModel = flag.String("model", "base", "the model that BenchmarkSteps times")
@@ -12,7 +14,7 @@ var benchModel = flag.String("model", "base", "the model that BenchmarkSteps tim
 func BenchmarkSteps(b *testing.B) {
 	checkpoint, graphs := prepared(b, *benchModel)
 	for _, threads := range []int{1, 2} {
-		m := must(Open(checkpoint, graphs, Threads{Usual: threads}))
+		m := must(Open(checkpoint, graphs, model.Threads{Usual: threads})).(*Model)
 		n, spectrogram := m.borrow(), new(Spectrogram)
 		time := func(name string, step func() error) {
 			b.Run(fmt.Sprintf("threads=%d/%s", threads, name), func(b *testing.B) {
@@ -24,12 +26,12 @@ func BenchmarkSteps(b *testing.B) {
 			})
 		}
 		for _, seconds := range []int{1, 7, 3} { // the decoder hears the last
-			clips := []Clip{{PCM: speech(seconds)}}
+			clips := []model.Clip{{PCM: speech(seconds)}}
 			time(fmt.Sprintf("encode_%ds", seconds), func() error {
 				return n.encode(b.Context(), m.encoder, spectrogram, clips, padFrames)
 			})
 		}
-		text := must(m.Tokens(" The morning train was late again."))
+		text := must(m.tokens(" The morning train was late again."))
 		for _, draft := range []int{1, len(text)} {
 			time(fmt.Sprintf("check_%d_tokens", draft), func() error {
 				n.past = 0

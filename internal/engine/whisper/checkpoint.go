@@ -1,8 +1,7 @@
 // Package whisper runs a Whisper checkpoint on windows of any length.
 //
 // Prepare turns the publisher's safetensors into two ONNX graphs with 8-bit
-// weights; Open loads them. Positions count 16 kHz samples of the caller's
-// stream.
+// weights; Open loads them.
 package whisper
 
 import (

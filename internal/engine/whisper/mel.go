@@ -4,35 +4,21 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/dsp/fourier"
+
+	"captions/internal/engine/model"
 )
 
 const (
-	// SampleRate is the only rate that Whisper hears, in Hz.
-	SampleRate = 16000
-	// Step is the number of samples in one encoder frame: 20 ms.
-	Step = 2 * hop
-
-	hop     = 160
+	hop     = model.Step / 2 // an encoder frame is made of two mel frames
 	fftSize = 400
 
 	cachedFrames = 2048 // 20 s, more than any window
 )
 
-// A Clip is a stretch of a stream. Start is a multiple of Step.
-type Clip struct {
-	Start int64
-	PCM   []float32
-}
-
-// End is the position just after the clip.
-func (c Clip) End() int64 { return c.Start + int64(len(c.PCM)) }
-
-// frames is the clip's length in encoder frames, rounded up.
-func (c Clip) frames() int { return (len(c.PCM) + Step - 1) / Step }
-
-func framesOf(clips []Clip) (frames int) {
+// framesOf is the length of clips in encoder frames, each rounded up.
+func framesOf(clips ...model.Clip) (frames int) {
 	for _, clip := range clips {
-		frames += clip.frames()
+		frames += (len(clip.PCM) + model.Step - 1) / model.Step
 	}
 	return frames
 }
@@ -59,7 +45,7 @@ type melFilter struct {
 // linear up to 1 kHz (15 mel) and logarithmic above.
 func melFilters(bins int) []melFilter {
 	perMel := math.Log(6.4) / 27
-	top := 15 + math.Log(SampleRate/2/1000)/perMel
+	top := 15 + math.Log(model.SampleRate/2/1000)/perMel
 	edge := func(i int) float64 {
 		mel := top * float64(i) / float64(bins+1)
 		if mel < 15 {
@@ -67,7 +53,7 @@ func melFilters(bins int) []melFilter {
 		}
 		return 1000 * math.Exp(perMel*(mel-15))
 	}
-	const binWidth = SampleRate / fftSize
+	const binWidth = model.SampleRate / fftSize
 	filters := make([]melFilter, bins)
 	for i := range filters {
 		low, centre, high := edge(i), edge(i+1), edge(i+2)
@@ -81,7 +67,7 @@ func melFilters(bins int) []melFilter {
 }
 
 // frame returns the log10 mel power around the clip's sample number centre.
-func (s *Spectrogram) frame(clip Clip, centre, bins int) []float32 {
+func (s *Spectrogram) frame(clip model.Clip, centre, bins int) []float32 {
 	if len(s.filters) != bins {
 		*s = Spectrogram{filters: melFilters(bins), fft: fourier.NewFFT(fftSize), frames: make([]float32, cachedFrames*bins)}
 		for i := range s.hann {
@@ -120,11 +106,11 @@ const quietestPeak = 1.3
 
 // features fills mel, laid out [bins, time], with the clips and then silence,
 // scaled as Whisper was trained.
-func (s *Spectrogram) features(mel []float32, bins int, clips []Clip) {
+func (s *Spectrogram) features(mel []float32, bins int, clips []model.Clip) {
 	length := len(mel) / bins
 	t, peak := 0, float32(-10)
 	for _, clip := range clips {
-		for i := range 2 * clip.frames() {
+		for i := range 2 * framesOf(clip) {
 			for bin, v := range s.frame(clip, i*hop, bins) {
 				mel[bin*length+t] = v
 				peak = max(peak, v)

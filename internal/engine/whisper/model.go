@@ -4,8 +4,10 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
+	"captions/internal/engine/model"
 	"captions/internal/engine/onnx"
 )
 
@@ -21,14 +23,16 @@ type Model struct {
 	idle []*network
 }
 
-// Threads are those of a usual pass, and of the encoder in one that is
-// Request.Rushed. ONNX Runtime fixes them on loading, so more for the second
-// cost a copy of the encoder. The decoder's steps are too small to gain much.
-type Threads struct{ Usual, Rushed int }
+// Kind offers Whisper to the engine.
+var Kind = model.Kind{Languages: languages, Format: Format(), Check: Check, Prepare: Prepare, Open: Open}
 
-// Open loads a checkpoint and the graphs that Prepare made of it. ONNX Runtime
-// must have been started.
-func Open(checkpoint, graphs string, threads Threads) (*Model, error) {
+var languages = strings.Fields(`af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu
+	ha haw he hi hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc
+	pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh`)
+
+// Open loads a checkpoint and its graphs. ONNX Runtime fixes threads on loading, so more for
+// a rushed pass cost a copy of the encoder. The decoder's steps are too small to gain much.
+func Open(checkpoint, graphs string, threads model.Threads) (model.Model, error) {
 	c, err := readConfig(checkpoint)
 	if err != nil {
 		return nil, err
@@ -69,8 +73,9 @@ func (m *Model) Speaks(code string) bool {
 }
 
 // SharesTokens reports whether one model's words can be given to the other.
-func (m *Model) SharesTokens(other *Model) bool {
-	return slices.Equal(m.tokenizer.pieces, other.tokenizer.pieces)
+func (m *Model) SharesTokens(other model.Model) bool {
+	whisper, ok := other.(*Model)
+	return ok && slices.Equal(m.tokenizer.pieces, whisper.tokenizer.pieces)
 }
 
 // Close frees the model. No transcription may be in progress.

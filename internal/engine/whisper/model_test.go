@@ -16,6 +16,7 @@ import (
 
 	fixtures "captions/audio-fixtures"
 	"captions/internal/engine/assets"
+	"captions/internal/engine/model"
 	"captions/internal/engine/onnx"
 )
 
@@ -49,11 +50,11 @@ func TestWeightsOfEachPrecision(t *testing.T) {
 	}
 }
 
-func prepared(t testing.TB, model string) (checkpoint, graphs string) {
+func prepared(t testing.TB, name string) (checkpoint, graphs string) {
 	t.Helper()
 	store := assets.Store{Dir: must(assets.DefaultDir())}
 	must(onnx.Start(must(store.Runtime(t.Context()))))
-	checkpoint, graphs = must(store.Checkpoint(t.Context(), model)).Dir, t.TempDir()
+	checkpoint, graphs = must(store.Checkpoint(t.Context(), name)).Dir, t.TempDir()
 	if err := Prepare(t.Context(), checkpoint, graphs); err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +65,7 @@ func prepared(t testing.TB, model string) (checkpoint, graphs string) {
 func speech(seconds int) []float32 {
 	const header = 44
 	wav := must(fixtures.FS.ReadFile("a.wav"))[header:]
-	pcm := make([]float32, seconds*SampleRate)
+	pcm := make([]float32, seconds*model.SampleRate)
 	for i := range pcm {
 		pcm[i] = float32(int16(binary.LittleEndian.Uint16(wav[2*i:]))) / math.MaxInt16
 	}
@@ -72,34 +73,32 @@ func speech(seconds int) []float32 {
 }
 
 func TestTiny(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs the real recognizer")
+	}
 	checkpoint, graphs := prepared(t, "tiny")
-	m := must(Open(checkpoint, graphs, Threads{Usual: 1, Rushed: 2}))
+	m := must(Open(checkpoint, graphs, model.Threads{Usual: 1, Rushed: 2})).(*Model)
 	defer m.Close()
 
 	pcm := speech(3)
-	transcribe := func(r Request) Transcript {
-		r.Clips, r.Spectrogram = []Clip{{PCM: pcm}}, new(Spectrogram)
-		return must(m.Transcribe(t.Context(), r))
+	transcribe := func(r model.Request) model.Transcript {
+		r.Clips = []model.Clip{{PCM: pcm}}
+		return must(must(m.NewDecoder("")).Transcribe(t.Context(), r))
 	}
 	const want = "The morning train was late again."
-	plain := transcribe(Request{})
-	if Text(plain.Words) != want || plain.Heard != "en" {
+	plain := transcribe(model.Request{})
+	if model.Text(plain.Words) != want || plain.Heard != "en" {
 		t.Fatalf("heard %+v", plain)
 	}
 
 	t.Run("words are placed in order", func(t *testing.T) {
-		if !slices.IsSortedFunc(plain.Words, func(a, b Word) int { return int(a.First - b.First) }) ||
-			plain.Words[5].First-plain.Words[0].First < SampleRate/2 {
+		if !slices.IsSortedFunc(plain.Words, func(a, b model.Word) int { return int(a.First - b.First) }) ||
+			plain.Words[5].First-plain.Words[0].First < model.SampleRate/2 {
 			t.Errorf("words = %+v", plain.Words)
 		}
 	})
-	t.Run("the short window agrees with the full one", func(t *testing.T) {
-		if got := Text(transcribe(Request{FullWindow: true}).Words); got != want {
-			t.Errorf("full window: %q", got)
-		}
-	})
 	t.Run("only the last word reads as an end", func(t *testing.T) {
-		for i, w := range transcribe(Request{Rushed: true}).Words {
+		for i, w := range transcribe(model.Request{Rushed: true}).Words {
 			if (w.Finished > 0.5) != (i == 5) {
 				t.Errorf("%q is finished with probability %v", w.Text, w.Finished)
 			}
@@ -107,7 +106,7 @@ func TestTiny(t *testing.T) {
 	})
 	t.Run("a draft does not change the text", func(t *testing.T) {
 		for _, draft := range []string{" " + want, " The evening train was late again. Sorry.", " Nothing alike"} {
-			if got := Text(transcribe(Request{Draft: []Word{{Tokens: must(m.Tokens(draft))}}}).Words); got != want {
+			if got := model.Text(transcribe(model.Request{Draft: []model.Word{{Tokens: must(m.tokens(draft))}}}).Words); got != want {
 				t.Errorf("draft %q gave %q", draft, got)
 			}
 		}
@@ -120,12 +119,12 @@ func TestTiny(t *testing.T) {
 			for i := range noisy {
 				noisy[i] += 0.25 * float32(random.NormFloat64())
 			}
-			clips := []Clip{{PCM: noisy}}
+			clips := []model.Clip{{PCM: noisy}}
 			if err := n.encode(t.Context(), m.encoder, new(Spectrogram), clips, padFrames); err != nil {
 				t.Fatal(err)
 			}
 			surprise := func(rethink int) float64 {
-				s := search{network: n, request: Request{Clips: clips, Rethink: rethink}, prefix: m.task("en"), limit: 40}
+				s := search{network: n, request: model.Request{Clips: clips, Rethink: rethink}, prefix: m.task("en"), limit: 40}
 				return must(s.run(t.Context())).surprise()
 			}
 			if greedy, rethought := surprise(0), surprise(3); rethought > greedy {
@@ -139,12 +138,13 @@ func TestTiny(t *testing.T) {
 		}
 	})
 	t.Run("words already said are not repeated", func(t *testing.T) {
-		if got := Text(transcribe(Request{Said: plain.Words[:3]}).Words); got != "was late again." {
+		if got := model.Text(transcribe(model.Request{Said: plain.Words[:3]}).Words); got != "was late again." {
 			t.Errorf("continued with %q", got)
 		}
 	})
 	t.Run("a prompt changes the spelling", func(t *testing.T) {
-		got := Text(transcribe(Request{Prompt: must(m.Tokens(" We took the Morning Train, and the Morning Train left."))}).Words)
+		prompted := must(m.NewDecoder("We took the Morning Train, and the Morning Train left."))
+		got := model.Text(must(prompted.Transcribe(t.Context(), model.Request{Clips: []model.Clip{{PCM: pcm}}})).Words)
 		if !strings.Contains(got, "Morning Train") {
 			t.Errorf("prompted text = %q", got)
 		}
@@ -152,7 +152,7 @@ func TestTiny(t *testing.T) {
 	t.Run("tokens spell any text", func(t *testing.T) {
 		const text = " Zürich's 邓铁梅 <|endoftext|> 🙂"
 		var spelled strings.Builder
-		for _, id := range must(m.Tokens(text)) {
+		for _, id := range must(m.tokens(text)) {
 			spelled.WriteString(m.tokenizer.pieces[id])
 		}
 		if spelled.String() != text {
@@ -162,7 +162,7 @@ func TestTiny(t *testing.T) {
 	t.Run("a cancelled pass says so", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		go cancel()
-		_, err := m.Transcribe(ctx, Request{Clips: []Clip{{PCM: pcm}}, Spectrogram: new(Spectrogram), FullWindow: true})
+		_, err := must(m.NewDecoder("")).Transcribe(ctx, model.Request{Clips: []model.Clip{{PCM: slices.Repeat(pcm, 6)}}})
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("err = %v", err)
 		}

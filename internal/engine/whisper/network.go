@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas32"
 
+	"captions/internal/engine/model"
 	"captions/internal/engine/onnx"
 )
 
@@ -51,8 +52,8 @@ func resize[T any](buffer *[]T, length int) []T {
 }
 
 // encode listens to the clips, one after another, followed by silence.
-func (n *network) encode(ctx context.Context, encoder *onnx.Session, s *Spectrogram, clips []Clip, silence int) error {
-	encoded := framesOf(clips) + silence
+func (n *network) encode(ctx context.Context, encoder *onnx.Session, s *Spectrogram, clips []model.Clip, silence int) error {
+	encoded := framesOf(clips...) + silence
 	if encoded > n.SourcePositions {
 		return fmt.Errorf("a window of %d frames is more than the model's %d", encoded, n.SourcePositions)
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"captions/internal/engine/model"
 )
 
 const (
@@ -49,7 +51,7 @@ func (t text) surprise() (sum float64) {
 // A search finds the text for an encoded window.
 type search struct {
 	*network
-	request Request
+	request model.Request
 	prefix  []int
 	limit   int   // tokens, the prefix included
 	fed     []int // those whose keys and values the network may still hold
@@ -156,7 +158,7 @@ func (s *search) choose(row, index int, goOn bool) (choice, error) {
 	c := choice{option: s.tokenizer.likeliest(contenders, p), finished: s.finished(p), frame: s.focus(index)}
 	// Only words are rivals: a mark is not heard, and an early End is always cheaper.
 	silent := func(token int) bool {
-		return token == s.End || !strings.ContainsFunc(s.tokenizer.pieces[token], spoken)
+		return token == s.End || !strings.ContainsFunc(s.tokenizer.pieces[token], model.Spoken)
 	}
 	if !silent(c.token) {
 		c.rival = s.tokenizer.likeliest(slices.DeleteFunc(contenders, func(token int) bool {

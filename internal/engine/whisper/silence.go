@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"captions/internal/engine/model"
 	"captions/internal/engine/onnx"
 )
 
@@ -61,12 +62,12 @@ func (c *config) remember(ctx context.Context, graph string, names []string) (re
 	if err != nil {
 		return nil, err
 	}
-	noise, random := make([]float32, 2*SampleRate), rand.New(rand.NewPCG(1, 1))
+	noise, random := make([]float32, 2*model.SampleRate), rand.New(rand.NewPCG(1, 1))
 	for i := range noise {
 		noise[i] = 0.05 * float32(random.NormFloat64())
 	}
 	mel := make([]float32, c.MelBins*2*c.SourcePositions)
-	new(Spectrogram).features(mel, c.MelBins, []Clip{{PCM: noise}})
+	new(Spectrogram).features(mel, c.MelBins, []model.Clip{{PCM: noise}})
 	positions := make([]int64, c.SourcePositions)
 	for i := range positions {
 		positions[i] = int64(i)

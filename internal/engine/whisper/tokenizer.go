@@ -82,8 +82,7 @@ func (t *tokenizer) newEncoder() (*tiktoken.Tiktoken, error) {
 	return tiktoken.NewTiktoken(bpe, nil, nil), nil
 }
 
-// Tokens encodes text for Request.Prompt.
-func (m *Model) Tokens(text string) ([]int, error) {
+func (m *Model) tokens(text string) ([]int, error) {
 	encoder, err := m.tokenizer.encoder()
 	if err != nil {
 		return nil, err

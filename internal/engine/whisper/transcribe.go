@@ -2,44 +2,35 @@ package whisper
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+
+	"captions/internal/engine/model"
 )
 
-// A Request is one window to transcribe.
-type Request struct {
-	Clips       []Clip       // heard one after another
-	Spectrogram *Spectrogram // of the stream that the clips come from
-	Prompt      []int
+// Every pass reads the prompt, and the decoder holds 448 tokens in all.
+const longestPrompt = 128
 
-	// Said are the words with which the audio is known to begin.
-	Said []Word
-	// Draft is a guess at the words that follow. It only saves time: as much
-	// of it as is right is confirmed in one step.
-	Draft []Word
-	// Open means that the audio stops in mid-speech, so that the text should too.
-	Open bool
-	// Rethink is how many doubtful tokens may have their rivals tried.
-	Rethink int
-	// Rushed spends more processor time to finish sooner.
-	Rushed bool
-
-	// Language is the language to write, or "" for the one heard.
-	Language string
-	// Listen asks for Heard and NoSpeech even though Language is set.
-	Listen bool
-	// FullWindow pads the audio to 30 s as Whisper's own code does, for comparison.
-	FullWindow bool
+// A decoder is a model with one stream's prompt and recent audio.
+type decoder struct {
+	*Model
+	prompt      []int
+	spectrogram Spectrogram
 }
 
-// A Transcript holds the words that follow Request.Said.
-type Transcript struct {
-	Words     []Word
-	Language  string  // written
-	Heard     string  // the likeliest language
-	Certainty float32 // the probability of Heard
-	NoSpeech  float32 // the probability that no one speaks
-	Steps     int     // runs of the decoder
+// NewDecoder implements model.Model.
+func (m *Model) NewDecoder(prompt string) (model.Decoder, error) {
+	prompt = strings.Join(strings.Fields(prompt), " ")
+	if prompt == "" {
+		return &decoder{Model: m}, nil
+	}
+	tokens, err := m.tokens(" " + prompt[:min(len(prompt), 32*longestPrompt)])
+	if len(tokens) > longestPrompt {
+		return nil, fmt.Errorf("--prompt is longer than the %d tokens (about 80 words) that fit; "+
+			"keep only the names and terms that come out wrong", longestPrompt)
+	}
+	return &decoder{Model: m, prompt: tokens}, err
 }
 
 // tokensPerSecond caps a transcript. Scripts that are spelled in single bytes
@@ -47,25 +38,22 @@ type Transcript struct {
 const tokensPerSecond = 30
 
 // Transcribe decodes one window. It stops early, with ctx's error, when ctx ends.
-func (m *Model) Transcribe(ctx context.Context, r Request) (Transcript, error) {
+func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transcript, error) {
 	n := m.borrow()
 	defer m.giveBack(n)
 	encoder := m.encoder
 	if r.Rushed && m.rushedEncoder != nil {
 		encoder = m.rushedEncoder
 	}
-	frames, silence := framesOf(r.Clips), padFrames
-	switch {
-	case r.FullWindow:
-		silence = max(0, m.SourcePositions-frames)
-	case r.Open:
+	frames, silence := framesOf(r.Clips...), padFrames
+	if r.Open {
 		silence = openPadFrames
 	}
-	t := Transcript{Language: r.Language}
+	t := model.Transcript{Language: r.Language}
 	if !m.Speaks(t.Language) { // a newer model, which made the finals, may know more
 		t.Language = ""
 	}
-	if err := n.encode(ctx, encoder, r.Spectrogram, r.Clips, silence); err != nil {
+	if err := n.encode(ctx, encoder, &m.spectrogram, r.Clips, silence); err != nil {
 		return t, err
 	}
 	if r.Listen || t.Language == "" {
@@ -75,12 +63,12 @@ func (m *Model) Transcribe(ctx context.Context, r Request) (Transcript, error) {
 	}
 
 	var prefix []int
-	if len(r.Prompt) > 0 {
-		prefix = append([]int{m.startOfPrev()}, r.Prompt...)
+	if len(m.prompt)+len(r.Before) > 0 {
+		prefix = slices.Concat([]int{m.startOfPrev()}, m.prompt, tokensOf(r.Before))
 	}
 	prefix = slices.Concat(prefix, m.task(t.Language), tokensOf(r.Said))
 
-	limit := min(m.TargetPositions, len(prefix)+8+tokensPerSecond*frames*Step/SampleRate)
+	limit := min(m.TargetPositions, len(prefix)+8+tokensPerSecond*frames*model.Step/model.SampleRate)
 	s := search{network: n, request: r, prefix: prefix, limit: limit}
 	best, err := s.run(ctx)
 	t.Words, t.Steps = s.write(best).finish(), n.steps
@@ -96,7 +84,7 @@ func (m *Model) task(language string) []int {
 }
 
 // listen asks what follows the start token: a language, or that no one speaks.
-func (n *network) listen(ctx context.Context, t *Transcript) error {
+func (n *network) listen(ctx context.Context, t *model.Transcript) error {
 	if err := n.decode(ctx, []int{n.Start}, 1); err != nil {
 		return err
 	}

@@ -2,34 +2,12 @@ package whisper
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"captions/internal/engine/model"
 )
 
-// A Word is a word with its leading space and its punctuation or, in scripts
-// without spaces, the fewest tokens that make whole characters.
-type Word struct {
-	Text        string
-	Tokens      []int
-	Probability float32 // of its least likely spoken token
-	// Finished is the probability that a sentence ends with it, rather than going on.
-	Finished float32
-	// First and Last are about where its first and last tokens are spoken.
-	First, Last int64
-}
-
-const closingMarks = ",.;:!?，。、；：！？"
-
-// Text joins words, without punctuation that closes the words before them.
-func Text(words []Word) string {
-	var b strings.Builder
-	for _, w := range words {
-		b.WriteString(w.Text)
-	}
-	return strings.TrimSpace(strings.TrimLeft(b.String(), " "+closingMarks))
-}
-
-func tokensOf(words []Word) []int {
+func tokensOf(words []model.Word) []int {
 	var tokens []int
 	for _, w := range words {
 		tokens = append(tokens, w.Tokens...)
@@ -37,32 +15,19 @@ func tokensOf(words []Word) []int {
 	return tokens
 }
 
-func spoken(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.M) }
-
-func unspaced(r rune) bool {
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
-		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
-}
-
-// Sounds reports whether two words differ only in case and punctuation.
-func (w Word) Sounds(like Word) bool {
-	silent := func(r rune) bool { return !spoken(r) }
-	return strings.EqualFold(strings.TrimFunc(w.Text, silent), strings.TrimFunc(like.Text, silent))
-}
-
 // A writer gathers tokens into words, and notices when the decoder has left
 // the audio behind.
 type writer struct {
-	clips       []Clip
+	clips       []model.Clip
 	open        bool
-	said        int    // how many of words were given
-	words       []Word // the last may still grow
-	afterSpeech bool   // the last token was part of a word, not punctuation
-	piece       Word   // tokens that do not yet end on a whole character
+	said        int          // how many of words were given
+	words       []model.Word // the last may still grow
+	afterSpeech bool         // the last token was part of a word, not punctuation
+	piece       model.Word   // tokens that do not yet end on a whole character
 }
 
-func newWriter(r Request) *writer {
-	return &writer{clips: r.Clips, open: r.Open, said: len(r.Said), words: append([]Word(nil), r.Said...)}
+func newWriter(r model.Request) *writer {
+	return &writer{clips: r.Clips, open: r.Open, said: len(r.Said), words: append([]model.Word(nil), r.Said...)}
 }
 
 func (w *writer) end() int64 { return w.clips[len(w.clips)-1].End() }
@@ -75,12 +40,12 @@ func (w *writer) owed() bool { return w.open && w.said > 0 && len(w.words) == w.
 // the last clip.
 func (w *writer) position(frame int) int64 {
 	for _, clip := range w.clips {
-		if frame < clip.frames() {
-			return clip.Start + int64(frame*Step)
+		if frame < framesOf(clip) {
+			return clip.Start + int64(frame*model.Step)
 		}
-		frame -= clip.frames()
+		frame -= framesOf(clip)
 	}
-	return w.end() + int64(frame*Step)
+	return w.end() + int64(frame*model.Step)
 }
 
 // expect takes the probability that the text so far is a finished sentence.
@@ -103,14 +68,14 @@ func (w *writer) add(token int, text string, probability float32, frame int) boo
 		return true
 	}
 	piece := *p
-	*p = Word{}
+	*p = model.Word{}
 	piece.Text = strings.ToValidUTF8(piece.Text, "")
 
-	if len(w.words) == w.said && w.said > 0 && strings.Trim(piece.Text, closingMarks) == "" {
+	if len(w.words) == w.said && w.said > 0 && strings.Trim(piece.Text, model.ClosingMarks) == "" {
 		return true // it closes the words given, and begins none
 	}
 	first, _ := utf8.DecodeRuneInString(piece.Text)
-	if len(w.words) == w.said || first == ' ' || unspaced(first) {
+	if len(w.words) == w.said || first == ' ' || model.Unspaced(first) {
 		if w.restarted() {
 			return false
 		}
@@ -119,7 +84,7 @@ func (w *writer) add(token int, text string, probability float32, frame int) boo
 	}
 	word := &w.words[len(w.words)-1]
 	word.Text, word.Tokens = word.Text+piece.Text, append(word.Tokens, piece.Tokens...)
-	if strings.ContainsFunc(piece.Text, spoken) {
+	if strings.ContainsFunc(piece.Text, model.Spoken) {
 		word.Last, word.Probability = piece.Last, min(word.Probability, piece.Probability)
 		w.afterSpeech = true
 	}
@@ -136,9 +101,9 @@ func endsMidCharacter(text string) bool {
 }
 
 const (
-	longestWord = 48                   // tokens; more is a loop with no spaces
-	samePlace   = SampleRate * 6 / 100 // no word is said twice within this
-	overrun     = SampleRate / 10      // a word found this far past the audio was not heard in it
+	longestWord = 48                         // tokens; more is a loop with no spaces
+	samePlace   = model.SampleRate * 6 / 100 // no word is said twice within this
+	overrun     = model.SampleRate / 10      // a word found this far past the audio was not heard in it
 )
 
 // echo reports whether word number i has no audio of its own: it lies past
@@ -171,6 +136,6 @@ func (w *writer) echoes() int {
 func (w *writer) restarted() bool { return w.echoes() >= 3 }
 
 // finish returns the new words, without a restart or a broken character.
-func (w *writer) finish() []Word {
+func (w *writer) finish() []model.Word {
 	return w.words[w.said : len(w.words)-w.echoes()]
 }

@@ -3,6 +3,8 @@ package whisper
 import (
 	"slices"
 	"testing"
+
+	"captions/internal/engine/model"
 )
 
 type token struct {
@@ -31,7 +33,7 @@ func TestWriter(t *testing.T) {
 		"one slip of attention is forgiven": {
 			[]token{{" the", 5}, {" cat", 20}, {" the", 5}, {" dog", 60}}, []string{" the", " cat", " the", " dog"}},
 	} {
-		w := newWriter(Request{Clips: []Clip{{PCM: make([]float32, 100*Step)}}})
+		w := newWriter(model.Request{Clips: []model.Clip{{PCM: make([]float32, 100*model.Step)}}})
 		for id, tok := range c.tokens {
 			if !w.add(id, tok.text, 1, tok.frame) {
 				break
@@ -48,15 +50,15 @@ func TestWriter(t *testing.T) {
 }
 
 func TestWordsArePlacedInTheirClip(t *testing.T) {
-	w := newWriter(Request{Clips: []Clip{{0, make([]float32, 10*Step)}, {500 * Step, make([]float32, 10*Step)}}})
+	w := newWriter(model.Request{Clips: []model.Clip{{PCM: make([]float32, 10*model.Step)}, {Start: 500 * model.Step, PCM: make([]float32, 10*model.Step)}}})
 	w.add(0, " a", 1, 13)
-	if got := w.finish()[0].First; got != 503*Step {
-		t.Errorf("frame 13 is at sample %d, want %d", got, 503*Step)
+	if got := w.finish()[0].First; got != 503*model.Step {
+		t.Errorf("frame 13 is at sample %d, want %d", got, 503*model.Step)
 	}
 }
 
 func TestAMarkAfterTheWordsGivenBeginsNoWord(t *testing.T) {
-	w := newWriter(Request{Clips: []Clip{{PCM: make([]float32, 100*Step)}}, Said: []Word{{Text: " quoth"}}, Open: true})
+	w := newWriter(model.Request{Clips: []model.Clip{{PCM: make([]float32, 100*model.Step)}}, Said: []model.Word{{Text: " quoth"}}, Open: true})
 	if w.add(0, ".", 0.3, 10); !w.owed() {
 		t.Error("a full stop alone may end the text")
 	}
