@@ -56,6 +56,9 @@ func measure(t *testing.T, s asrtest.StandIn, roundTrip, textDelay time.Duration
 }
 
 func TestTransportMovesWithTheLinkAndNotWithTheServer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	for _, s := range asrtest.StandIns {
 		if s.Dialect.Batch {
 			continue // its basis includes the server's work

@@ -16,6 +16,9 @@ import (
 
 // Audio is resent from wherever a dialect says that its last final ended.
 func TestEveryDialectSurvivesTwentyCuts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	var said []string
 	pcm := asrtest.Silence(capture.Rate, 700*ms)
 	for sentence := range 14 {

@@ -165,6 +165,9 @@ func encode(t *testing.T, name string, args ...string) []byte {
 }
 
 func TestFormatsThroughFFmpeg(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs ffmpeg many times")
+	}
 	for name, args := range map[string][]string{
 		"a.flac": nil, "a.aac": nil, "a.mp2": nil, "a.m4a": {"-c:a", "alac"},
 		"ms.wav": {"-c:a", "adpcm_ms"}, "ima.wav": {"-c:a", "adpcm_ima_wav"},

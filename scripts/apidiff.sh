@@ -18,6 +18,7 @@ fi
 old=$PWD/.tools/released
 rm -rf "$old"
 mkdir -p "$old"
+trap 'rm -rf "$old"' EXIT
 git archive "$release" | tar -x -C "$old"
 (cd "$old" && "$apidiff" -m -w api captions 2>log) || { cat "$old/log" >&2; exit 1; }
 "$apidiff" -m -incompatible "$old/api" captions >"$old/changes" 2>"$old/log" || { cat "$old/log" >&2; exit 1; }

@@ -50,6 +50,9 @@ func TestScripts(t *testing.T) {
 // modelCache returns the user's cache, with the default model in it.
 func modelCache(t *testing.T) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs the real recognizer")
+	}
 	cache, err := assets.DefaultDir()
 	if err != nil {
 		t.Fatal(err)

@@ -24,6 +24,9 @@ import (
 // converseOnce runs one turn of a command against a chat model and a synthesizer that each insist on their own key.
 func converseOnce(t *testing.T, stderr io.Writer, args ...string) (stdout []byte) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs the real recognizer")
+	}
 	serve := func(name, answer string) string {
 		t.Setenv("CAPTIONS_"+strings.ToUpper(name)+"_KEY", "secret-"+name)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -138,6 +138,9 @@ func TestArchivedLedgerGivesTheSameFigures(t *testing.T) {
 }
 
 func TestAddedRoundTripOverRealSockets(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs in real time")
+	}
 	certificate, err := transport.NewThrowAway()
 	if err != nil {
 		t.Fatal(err)

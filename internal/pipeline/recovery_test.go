@@ -14,6 +14,9 @@ import (
 )
 
 func TestTwentyCutsLoseAndDoubleNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	for seed := range uint64(6) {
 		synctest.Test(t, func(t *testing.T) {
 			h := newHost(t, fake{decode: 40 * ms})

@@ -31,6 +31,9 @@ type Page struct {
 // it skips the test, or fails it if CI=true.
 func Open(t testing.TB, url string, switches ...string) *Page {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs a browser")
+	}
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.ExecPath(find(t)), chromedp.WSURLReadTimeout(patience), chromedp.WindowSize(1280, 800),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // Chromium refuses to sandbox root

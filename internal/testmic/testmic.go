@@ -27,6 +27,9 @@ type Mic struct {
 // the test, or fails it on Linux when CI=true.
 func Start(tb testing.TB) *Mic {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("needs the virtual microphone")
+	}
 	if runtime.GOOS != "linux" {
 		tb.Skip("the virtual microphone needs Linux")
 	}

@@ -149,6 +149,9 @@ func TestRefusalsAndBeingOfflineNameARemedy(t *testing.T) {
 }
 
 func TestWheelComesThroughPipAndIsChecked(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs pip")
+	}
 	var archive bytes.Buffer
 	files := zip.NewWriter(&archive)
 	for name, content := range map[string]string{
