@@ -44,11 +44,6 @@ func (b *builtin) end()          { b.sendText(encodeJSON(wire.Request{Type: wire
 func (b *builtin) closed(goodbye *transport.CloseError) error { return goodbye }
 
 func (b *builtin) parse(m transport.Message) error {
-	if chunk, ok := wire.DecodeAck(m.Data); ok {
-		b.routine = true
-		b.report(Event{Kind: Ack, Chunk: int(chunk)})
-		return nil
-	}
 	var r wire.Reply
 	if json.Unmarshal(m.Data, &r) != nil {
 		return nil

@@ -20,6 +20,7 @@ import (
 
 func openTestMic(t *testing.T, cfg MicConfig) (*testmic.Mic, Source, context.Context) {
 	t.Helper()
+	GuardPortAudio()
 	mic := testmic.Start(t)
 	mic.Setenv()
 	source, err := OpenMicrophone(cfg)
@@ -76,6 +77,33 @@ func TestMicrophoneHearsTheRightChannel(t *testing.T) {
 	hearTone(ctx, t, source, 300*ms)
 }
 
+func TestTwoMicrophonesShareAProcess(t *testing.T) {
+	_, first, ctx := openTestMic(t, MicConfig{})
+	second, err := OpenMicrophone(MicConfig{Rate: 48000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer second.Close()
+	for _, source := range []Source{first, second} {
+		if _, err := source.Read(ctx); err != nil {
+			t.Fatal(err)
+		}
+	}
+	play := func() {
+		if err := Play(ctx, "", audioOf(Format{Rate, 1}, tone(440, Rate, 400*ms)), nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	play()
+	hearTone(ctx, t, first, 200*ms)
+	hearTone(ctx, t, second, 200*ms)
+	if err := first.Close(); err != nil {
+		t.Fatal(err)
+	}
+	play()
+	hearTone(ctx, t, second, 300*ms) // more than is left of the first tone
+}
+
 func TestPlayReachesAnOpenMicrophone(t *testing.T) {
 	_, source, ctx := openTestMic(t, MicConfig{})
 	if _, err := source.Read(ctx); err != nil {
@@ -120,10 +148,11 @@ func TestMicrophoneReturnsAfterTheServerRestarts(t *testing.T) {
 
 // A death before the first callback is the likeliest to trap PortAudio's thread.
 func TestHostSurvivesServerDeaths(t *testing.T) {
+	GuardPortAudio()
 	mic := testmic.Start(t)
 	mic.Setenv()
 	for i := range 6 {
-		stream, err := startStream(nil, false, func(_ []Device, infos []*portaudio.DeviceInfo) (stream, error) {
+		stream, err := startStream(nil, func(_ []Device, infos []*portaudio.DeviceInfo) (stream, error) {
 			return new(inputStream).open(MicConfig{}, infos[0])
 		})
 		if err != nil {
@@ -169,7 +198,7 @@ func TestHostChatterGoesToTheLog(t *testing.T) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	log, err := cmd.Output()
-	if err != nil || !strings.Contains(string(log), "ALSA lib") || strings.Contains(stderr.String(), "ALSA") {
+	if err != nil || !strings.Contains(string(log), "ALSA lib") || stderr.Len() > 0 {
 		t.Errorf("%v\nlog: %s\nstderr: %s", err, log, &stderr)
 	}
 }

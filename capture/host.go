@@ -24,6 +24,13 @@ var errHostStuck = errors.New("the sound system does not answer; restart the sou
 // hostMu serializes calls into PortAudio, which is not safe for concurrent use.
 var hostMu sync.Mutex
 
+// GuardPortAudio is for a program that owns its process, and should come before
+// any device is opened. PortAudio has no error handler: it prints to the C
+// library's stderr, and can do so without end when a device vanishes. With
+// glibc, this sends that stream to the host logs while a device is in use, and
+// ends such a loop, so that the device can be opened again. os.Stderr is not affected.
+func GuardPortAudio() { divertStderr() }
+
 // A Device is an audio input or output.
 type Device struct {
 	Index                       int
@@ -38,7 +45,7 @@ type Device struct {
 func Devices(hostLog io.Writer) ([]Device, error) {
 	var devices []Device
 	if err := within(hostTimeout, func() error {
-		defer divertHostOutput(hostLog)()
+		defer logHost(hostLog)()
 		hostMu.Lock()
 		defer hostMu.Unlock()
 		if err := portaudio.Initialize(); err != nil {
@@ -153,7 +160,7 @@ type stream interface {
 // A hostStream is a running PortAudio stream. It holds PortAudio initialized.
 type hostStream struct {
 	stream  stream
-	restore func()
+	stopLog func()
 }
 
 // An opener picks a device and opens a stream on it.
@@ -161,13 +168,13 @@ type opener func([]Device, []*portaudio.DeviceInfo) (stream, error)
 
 // startStream starts what open returns. It gives up after hostTimeout, and
 // closes a stream that turns up later.
-func startStream(hostLog io.Writer, defaultOnly bool, open opener) (*hostStream, error) {
-	s := &hostStream{restore: divertHostOutput(hostLog)}
+func startStream(hostLog io.Writer, open opener) (*hostStream, error) {
+	s := &hostStream{stopLog: logHost(hostLog)}
 	done := make(chan error, 1)
 	go func() {
-		err := s.start(defaultOnly, open)
+		err := s.start(open)
 		if err != nil {
-			s.restore()
+			s.stopLog()
 		}
 		done <- err
 	}()
@@ -187,12 +194,9 @@ func startStream(hostLog io.Writer, defaultOnly bool, open opener) (*hostStream,
 	}
 }
 
-func (s *hostStream) start(defaultOnly bool, open opener) error {
+func (s *hostStream) start(open opener) error {
 	hostMu.Lock()
 	defer hostMu.Unlock()
-	if defaultOnly {
-		skipHeavyPlugins()
-	}
 	if err := portaudio.Initialize(); err != nil {
 		return fmt.Errorf("start PortAudio: %w", err)
 	}
@@ -226,7 +230,7 @@ const closeTimeout = time.Second
 // Errors are dropped: a device that has gone fails every one of these calls.
 func (s *hostStream) close() {
 	_ = within(closeTimeout, func() error {
-		defer s.restore()
+		defer s.stopLog()
 		hostMu.Lock()
 		defer hostMu.Unlock()
 		// Stop, not Abort: on ALSA, Abort cancels a thread that may be running Go.

@@ -4,5 +4,6 @@ package capture
 
 import "io"
 
-// divertHostOutput has nothing to do: only the Linux hosts print to stderr.
-func divertHostOutput(io.Writer) (restore func()) { return func() {} }
+// Only the Linux hosts print.
+func logHost(io.Writer) (stop func()) { return func() {} }
+func divertStderr()                   {}

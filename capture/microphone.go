@@ -32,8 +32,7 @@ type MicConfig struct {
 	Blocksize   Blocksize
 	HighLatency bool      // the host's larger buffers: fewer overflows, burstier callbacks
 	HostLog     io.Writer // gets what ALSA and JACK print; nil discards it
-	// Alone promises that the process lists and opens no other device. The
-	// default input then opens without a look at some that are costly to list.
+	// Deprecated: Alone has no effect.
 	Alone bool
 }
 
@@ -89,7 +88,7 @@ func withoutCard(name string) string {
 
 func openInput(cfg MicConfig, choose func([]Device) (Device, error)) (*inputStream, error) {
 	in := &inputStream{}
-	host, err := startStream(cfg.HostLog, cfg.Alone && cfg.Device == "", func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
+	host, err := startStream(cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
 		device, err := choose(devices)
 		if err != nil {
 			return nil, err

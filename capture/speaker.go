@@ -57,7 +57,7 @@ type Speaker struct {
 // OpenSpeaker starts an output through PortAudio.
 func OpenSpeaker(cfg SpeakerConfig, fill Filler) (*Speaker, error) {
 	s := &Speaker{fill: fill}
-	host, err := startStream(cfg.HostLog, false, func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
+	host, err := startStream(cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
 		chosen, err := chooseDevice(devices, cfg.Device, output)
 		if err != nil {
 			return nil, err

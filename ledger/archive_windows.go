@@ -8,6 +8,7 @@ import (
 )
 
 // claim has nothing to do: Windows knows who has a file open for writing.
+// A lock there is mandatory, and would shut out those who read a growing ledger.
 func claim(*os.File) {}
 
 func claimed(path string) bool {

@@ -167,7 +167,7 @@ func (t Target) dialLink(ctx context.Context, network, address string) (net.Conn
 	if watch, ok := ctx.Value(stopwatchKey{}).(*Stopwatch); ok {
 		watch.lap(&watch.timing.TCP)
 	}
-	return t.Link.Wrap(quiet(conn)), nil
+	return t.Link.Wrap(conn), nil
 }
 
 // A Stopwatch times the steps of making one connection.

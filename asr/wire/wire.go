@@ -5,11 +5,10 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"math"
-	"strconv"
 	"time"
 
 	"captions/ledger"
@@ -107,24 +106,21 @@ type Reply struct {
 	Retry bool   `json:"retry,omitempty"`
 }
 
-// ackPrefix starts a receipt as package json writes it.
-const ackPrefix = `{"type":"` + TypeAck + `","chunk":`
-
-// EncodeAck returns the receipt for a chunk. Receipts are most of all messages,
-// so they go without reflection.
+// EncodeAck returns the receipt for a chunk.
 func EncodeAck(chunk uint32) []byte {
-	return append(strconv.AppendUint(append(make([]byte, 0, 32), ackPrefix...), uint64(chunk), 10), '}')
+	data, _ := json.Marshal(Reply{Type: TypeAck, Chunk: &chunk}) // a plain struct
+	return data
 }
 
-// DecodeAck undoes EncodeAck. A receipt that is spelled otherwise must be read as a Reply.
+// DecodeAck undoes EncodeAck.
+//
+// Deprecated: Read every message as a Reply.
 func DecodeAck(data []byte) (chunk uint32, ok bool) {
-	digits, isAck := bytes.CutPrefix(data, []byte(ackPrefix))
-	digits, closed := bytes.CutSuffix(digits, []byte("}"))
-	if !isAck || !closed {
+	var r Reply
+	if json.Unmarshal(data, &r) != nil || r.Type != TypeAck || r.Chunk == nil {
 		return 0, false
 	}
-	number, err := strconv.ParseUint(string(digits), 10, 32)
-	return uint32(number), err == nil
+	return *r.Chunk, true
 }
 
 // Micros is a duration.

@@ -16,6 +16,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"captions/capture"
 	"captions/internal/launch"
 	"captions/internal/plain"
 	"captions/internal/settings"
@@ -58,6 +59,7 @@ type app struct {
 
 // Main runs one command and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	capture.GuardPortAudio()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, console: &console{out: stderr}}
 	root := a.rootCommand()
 	root.SetArgs(withDefaultCommand(root, args))
