@@ -1,32 +1,32 @@
 package asr
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 
 	"captions/transport"
 )
 
-// withKey adds an Authorization header, if there is a key.
-func withKey(target transport.Target, scheme, key string) transport.Target {
-	return withHeader(target, "Authorization", scheme, key)
+// setKey adds an Authorization header, if there is a key.
+func setKey(target *transport.Target, scheme, key string) {
+	setHeader(target, "Authorization", scheme, key)
 }
 
-func withHeader(target transport.Target, name, prefix, key string) transport.Target {
+func setHeader(target *transport.Target, name, prefix, key string) {
 	if key != "" {
-		if target.Header = target.Header.Clone(); target.Header == nil {
-			target.Header = http.Header{}
-		}
-		target.Header.Set(name, prefix+key)
+		header := http.Header{}
+		maps.Copy(header, target.Header) // other sessions share the caller's
+		header.Set(name, prefix+key)
+		target.Header = header
 	}
-	return target
 }
 
-// withDefaults gives the address a path and parameters, where the user's has
-// none of its own. It also returns the parameters in effect.
-func withDefaults(target transport.Target, path string, defaults url.Values) (transport.Target, url.Values) {
+// setDefaults gives the address a path and parameters, where the user's has
+// none of its own. It returns the parameters in effect.
+func setDefaults(target *transport.Target, path string, defaults url.Values) url.Values {
 	if target.URL == nil {
-		return target, defaults
+		return defaults
 	}
 	u := *target.URL
 	if u.Path == "" || u.Path == "/" {
@@ -40,5 +40,5 @@ func withDefaults(target transport.Target, path string, defaults url.Values) (tr
 	}
 	u.RawQuery = query.Encode()
 	target.URL = &u
-	return target, query
+	return query
 }

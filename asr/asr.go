@@ -1,5 +1,6 @@
 // Package asr knows what a recognizer's messages mean. Each dialect has a
-// small adapter, and all of them give the same events.
+// small adapter, and all of them give the same events. To add a dialect, write
+// an [Adapter] and pass it to [Streaming].
 //
 // Positions count from the first sample sent on the session. What a server
 // does not report is nil.
@@ -8,6 +9,7 @@ package asr
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
 
 	"captions/ledger"
@@ -44,6 +46,33 @@ type Options struct {
 	Dump io.Writer
 }
 
+// LanguageCode returns the language's code, or "" if the server is to detect it.
+func (o Options) LanguageCode() string {
+	if strings.HasPrefix(o.Language, "auto") {
+		return ""
+	}
+	return o.Language
+}
+
+// HotWords splits the prompt at commas.
+func (o Options) HotWords() []string {
+	var words []string
+	for word := range strings.SplitSeq(o.Prompt, ",") {
+		if word := strings.TrimSpace(word); word != "" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// serverSilence keeps a server's endpoint behind the client's, yet within reach of a burst of silence.
+func (o Options) serverSilence() time.Duration {
+	if o.ClientEndpoint {
+		return o.EndpointSilence + time.Second
+	}
+	return o.EndpointSilence
+}
+
 // Basis says what counts as the server's first response; see ledger.Basis.
 type Basis string
 
@@ -78,6 +107,13 @@ type Info struct {
 	Silence *time.Duration
 	// Effective holds, by flag name, each setting that the server has, as it took effect.
 	Effective map[string]string
+}
+
+func newInfo() *Info { return &Info{Effective: map[string]string{}} }
+
+// setSilence declares the endpoint silence in effect.
+func (i *Info) setSilence(silence time.Duration) {
+	i.Silence, i.Effective["endpoint-silence"] = &silence, silence.String()
 }
 
 // Audio is one chunk.

@@ -2,7 +2,6 @@ package asr
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -14,23 +13,20 @@ import (
 const assemblyLeast = 50 * time.Millisecond
 
 // AssemblyAI is its v3 streaming API. It times words, and gives no cursor.
-var AssemblyAI = Dialect{
-	Name: "assemblyai", Rate: 16000, MinChunk: assemblyLeast, MaxChunk: time.Second,
-	Basis: BasisProbe, CanForce: true, Open: openAssembly,
-}
+var AssemblyAI = Streaming(
+	Dialect{Name: "assemblyai", MinChunk: assemblyLeast, MaxChunk: time.Second, CanForce: true},
+	func() Adapter { return new(assembly) },
+)
 
 type assembly struct {
-	core
+	Kit
 	query url.Values
 }
 
-func openAssembly(ctx context.Context, target transport.Target, o Options) (Session, error) {
-	silence := o.EndpointSilence
-	if o.ClientEndpoint {
-		silence += clientLead
-	}
+func (a *assembly) Prepare(target *transport.Target) {
+	o, silence := a.Options, a.Options.serverSilence()
 	model := "universal-streaming-english"
-	if language := o.language(); language != "" && language != "en" {
+	if language := o.LanguageCode(); language != "" && language != "en" {
 		model = "universal-streaming-multilingual"
 	}
 	// Equal bounds make the endpoint a plain silence, which the ledger can account for.
@@ -38,33 +34,35 @@ func openAssembly(ctx context.Context, target transport.Target, o Options) (Sess
 		"sample_rate": {"16000"}, "encoding": {"pcm_s16le"}, "speech_model": {cmp.Or(o.Model, model)},
 		"min_turn_silence": {milliseconds(silence)}, "max_turn_silence": {milliseconds(silence)},
 	}
-	if words := o.hotWords(); len(words) > 0 {
+	if words := o.HotWords(); len(words) > 0 {
 		query.Set("keyterms_prompt", encodeJSON(words))
 	}
-	a := &assembly{core: newCore(16000, o)}
 	a.maxSpeed = 1.25 // a faster backlog is refused
-	target, a.query = withDefaults(withKey(target, "", o.Key), "/v3/ws", query)
-	return openStream(ctx, target, a)
+	setKey(target, "", o.Key)
+	a.query = setDefaults(target, "/v3/ws", query)
 }
 
-func (a *assembly) audio(chunk Audio) { a.sendBinary(s16(a.lengthen(chunk.PCM, assemblyLeast))) }
-func (a *assembly) force()            { a.sendText(`{"type":"ForceEndpoint"}`) }
+// Hello leaves it to the server's greeting to say that it is ready.
+func (a *assembly) Hello() {}
 
-func (a *assembly) end() {
-	a.force()
-	a.sendText(`{"type":"Terminate"}`)
+func (a *assembly) Audio(chunk Audio) { a.SendBinary(S16(a.lengthen(chunk.PCM, assemblyLeast))) }
+func (a *assembly) Force()            { a.SendText(`{"type":"ForceEndpoint"}`) }
+
+func (a *assembly) End() {
+	a.Force()
+	a.SendText(`{"type":"Terminate"}`)
 }
 
-func (a *assembly) tick() error {
-	a.keepAlive(`{"type":"KeepAlive"}`, 4*time.Second)
+func (a *assembly) Tick() error {
+	a.KeepAlive(`{"type":"KeepAlive"}`, 4*time.Second)
 	return nil
 }
 
-func (a *assembly) closed(goodbye *transport.CloseError) error {
+func (a *assembly) Closed(goodbye *transport.CloseError) error {
 	if assemblyFatal(goodbye.Code, goodbye.Reason) {
 		return &ServerError{Reason: goodbye.Error()}
 	}
-	return a.core.closed(goodbye)
+	return a.Kit.Closed(goodbye)
 }
 
 func assemblyFatal(code int, reason string) bool {
@@ -75,16 +73,16 @@ func assemblyFatal(code int, reason string) bool {
 	return false
 }
 
-func (a *assembly) parse(m transport.Message) error {
+func (a *assembly) Parse(m transport.Message) error {
 	var reply struct {
 		Type, Transcript, Error, Warning string
 		Code                             int  `json:"error_code"`
 		Order                            *int `json:"turn_order"`
 		EndOfTurn                        bool `json:"end_of_turn"`
 		Formatted                        bool `json:"turn_is_formatted"`
-		Words                            []word
+		Words                            []TimedWord
 	}
-	if !decode(m, &reply) {
+	if !Decode(m, &reply) {
 		return nil
 	}
 	switch {
@@ -93,14 +91,14 @@ func (a *assembly) parse(m transport.Message) error {
 	case reply.Type == "Heartbeat":
 		a.routine = true
 	case reply.Type == "Warning":
-		a.warn(reply.Warning)
+		a.Warn(reply.Warning)
 	case reply.Type == "Error":
-		return &ServerError{Reason: fmt.Sprintf("%s (%d)", reply.Error, reply.Code), Retry: !assemblyFatal(reply.Code, reply.Error)}
-	case reply.Type == "Termination" && a.ending():
-		return errDone
+		reason := fmt.Sprintf("%s (%d)", reply.Error, reply.Code)
+		return &ServerError{Reason: reason, Retry: !assemblyFatal(reply.Code, reply.Error)}
+	case reply.Type == "Termination" && a.Ending():
+		return ErrDone
 	case reply.Type == "Turn" && reply.Order != nil:
-		r := Result{Utterance: *reply.Order, Text: reply.Transcript}
-		r.Start, r.End = a.span(reply.Words, time.Millisecond)
+		r := a.Timed(Result{Utterance: *reply.Order, Text: reply.Transcript}, reply.Words, time.Millisecond)
 		// With formatting on, a turn ends twice, and the second time counts.
 		r.Final = reply.EndOfTurn && (reply.Formatted || r.Text == "" || a.query.Get("format_turns") != "true")
 		if !r.Final && len(reply.Words) > 0 {
@@ -110,7 +108,7 @@ func (a *assembly) parse(m transport.Message) error {
 			}
 		}
 		if r.Final && r.Text != "" && r.Utterance >= a.passed {
-			r = a.credit(r)
+			r = a.Credit(r)
 		}
 		if r.Final || r.Text != "" {
 			a.inOrder(r.Utterance+1, r.Final, r)
@@ -120,10 +118,11 @@ func (a *assembly) parse(m transport.Message) error {
 }
 
 func (a *assembly) becomeReady() {
-	a.routine, a.info = true, newInfo()
+	a.Ready()
 	a.info.Model = a.query.Get("speech_model")
-	a.info.Effective["model"], a.info.Effective["prompt"] = a.info.Model, a.options.Prompt
-	if ms, err := strconv.Atoi(a.query.Get("max_turn_silence")); err == nil && a.query.Get("min_turn_silence") == strconv.Itoa(ms) {
+	a.info.Effective["model"], a.info.Effective["prompt"] = a.info.Model, a.Options.Prompt
+	ms, err := strconv.Atoi(a.query.Get("max_turn_silence"))
+	if err == nil && a.query.Get("min_turn_silence") == strconv.Itoa(ms) {
 		a.info.setSilence(time.Duration(ms) * time.Millisecond)
 	}
 }

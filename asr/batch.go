@@ -3,7 +3,6 @@ package asr
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,7 +15,9 @@ import (
 const batchRate = 16000
 
 // OpenAIHTTP posts each utterance as a file, to /v1/audio/transcriptions or to whisper.cpp's /inference.
-var OpenAIHTTP = Dialect{Name: "openai-http", Rate: batchRate, Basis: BasisReply, Batch: true, CanForce: true, Open: openBatch}
+var OpenAIHTTP = Dialect{
+	Name: "openai-http", Rate: batchRate, Basis: BasisReply, Batch: true, CanForce: true, Open: openBatch,
+}
 
 const (
 	// preRoll is kept from before InUtterance. The detector takes half of it to be sure of speech.
@@ -30,17 +31,13 @@ const (
 
 // batch is a Session over one request for each utterance.
 type batch struct {
-	witness
+	session
 	target  transport.Target
 	client  *http.Client
 	options Options
 	model   string
-	info    Info
-	events  chan Event
 	// posts holds the requests in flight, in order.
 	posts chan *post
-	over  context.Context
-	fail  context.CancelCauseFunc
 	// finish closes posts.
 	finish func()
 
@@ -56,10 +53,11 @@ func openBatch(ctx context.Context, target transport.Target, options Options) (S
 	if target.URL == nil {
 		return nil, &ServerError{Reason: "the dialect openai-http needs an http:// or https:// address"}
 	}
-	target, _ = withDefaults(withKey(target, "Bearer ", options.Key), "/v1/audio/transcriptions", nil)
+	setKey(&target, "Bearer ", options.Key)
+	setDefaults(&target, "/v1/audio/transcriptions", nil)
 	b := &batch{
-		witness: witness{options.Dump, target.Scrubber(options.Key)}, target: target, client: target.Client(), options: options,
-		info: *newInfo(), events: make(chan Event, eventBuffer), posts: make(chan *post, maxPosts-1), clock: clock{rate: batchRate},
+		session: newSession(target, options), target: target, client: target.Client(), options: options,
+		posts: make(chan *post, maxPosts-1), clock: clock{rate: batchRate},
 	}
 	b.finish = sync.OnceFunc(func() { close(b.posts) })
 	b.info.Effective["language"], b.info.Effective["prompt"] = options.Language, options.Prompt
@@ -69,26 +67,17 @@ func openBatch(ctx context.Context, target transport.Target, options Options) (S
 		b.info.Model, b.info.Effective["model"] = options.Model, options.Model
 	}
 	var err error
-	if b.info.Timing, err = b.connect(ctx); err != nil {
+	b.info.Timing, err = b.connect(ctx)
+	if err != nil {
 		return nil, b.clean(err)
 	}
-	b.over, b.fail = context.WithCancelCause(context.Background())
 	go b.deliver()
 	return b, nil
 }
 
 func (b *batch) isWhisperCpp() bool { return strings.HasSuffix(b.target.URL.Path, "/inference") }
 
-func (b *batch) Info() Info           { return b.info }
-func (b *batch) Events() <-chan Event { return b.events }
-func (b *batch) Close()               { b.fail(nil) }
-
-func (b *batch) Err() error {
-	if err := context.Cause(b.over); !errors.Is(err, errDone) {
-		return b.clean(err)
-	}
-	return nil
-}
+func (b *batch) Close() { b.fail(nil) }
 
 func (b *batch) Send(a Audio) error {
 	a.PCM = slices.Clone(a.PCM)
@@ -113,7 +102,8 @@ func (b *batch) quietest() int {
 		for _, sample := range b.held[i].PCM {
 			peak = max(peak, sample, -sample)
 		}
-		if reach -= len(b.held[i].PCM); peak < least {
+		reach -= len(b.held[i].PCM)
+		if peak < least {
 			best, least = i, peak
 		}
 	}
@@ -139,7 +129,7 @@ func (b *batch) submit(chunks int, reason string) error {
 	for _, a := range b.held[:chunks] {
 		pcm = append(pcm, a.PCM...)
 	}
-	start, now := b.given-b.heldFor, b.position()
+	start, now := b.given-b.heldFor, b.Position()
 	p.result = Result{
 		Final: true, Reason: reason, Consumed: &now, Endpoint: &now,
 		Start: new(b.duration(start)), End: new(b.duration(start + int64(len(pcm)))),
@@ -148,7 +138,10 @@ func (b *batch) submit(chunks int, reason string) error {
 	b.speech = reason == reasonLength
 	select {
 	case b.posts <- p:
-		go b.transcribe(p, pcm)
+		go func() {
+			p.err = b.transcribe(p, pcm)
+			close(p.done)
+		}()
 	case <-b.over.Done():
 	}
 	return b.Err()
@@ -166,10 +159,11 @@ func (b *batch) deliver() {
 			return
 		}
 		if p == nil {
-			b.fail(errDone)
+			b.fail(ErrDone)
 			return
 		}
-		if <-p.done; p.err != nil {
+		<-p.done
+		if p.err != nil {
 			b.fail(p.err)
 			return
 		}

@@ -47,14 +47,13 @@ func (b *batch) connect(ctx context.Context) (transport.Timing, error) {
 	return watch.Timing(), nil
 }
 
-func (b *batch) transcribe(p *post, pcm []float32) {
-	defer close(p.done)
+func (b *batch) transcribe(p *post, pcm []float32) error {
 	ctx, cancel := context.WithTimeout(b.over, postTimeout)
 	defer cancel()
 	body, contentType := b.form(pcm)
 	request, err := b.target.NewRequest(ctx, bytes.NewReader(body))
-	if p.err = err; err != nil {
-		return
+	if err != nil {
+		return err
 	}
 	request.Header.Set("Content-Type", contentType)
 	// This sends nothing, but lets net/http try again if the server has dropped an idle connection.
@@ -63,36 +62,37 @@ func (b *batch) transcribe(p *post, pcm []float32) {
 	b.line(time.Now(), ">", fmt.Sprintf("POST %s [%d bytes]", request.URL.Path, len(body)))
 	response, err := b.client.Do(request)
 	if err != nil {
-		p.err = transport.ExplainTLS(transport.WithoutURL(err))
-		return
+		return transport.ExplainTLS(transport.WithoutURL(err))
 	}
 	defer response.Body.Close()
 	p.firstByte = time.Now()
 	if response.StatusCode != http.StatusOK {
 		refusal := transport.Refusal(response)
 		b.line(p.firstByte, "<", refusal.Error())
-		if p.err = refusal; strings.Contains(refusal.Body, "insufficient_quota") {
-			p.err = &ServerError{Reason: refusal.Error()}
+		if strings.Contains(refusal.Body, "insufficient_quota") {
+			return &ServerError{Reason: refusal.Error()}
 		}
-		return
+		return refusal
 	}
 	answer, err := io.ReadAll(io.LimitReader(response.Body, transport.MaxMessage+1))
 	if len(answer) > transport.MaxMessage {
-		err = transport.ErrTooBig
+		return transport.ErrTooBig
 	}
-	if p.lastByte, p.err = time.Now(), err; err != nil {
-		return
+	if err != nil {
+		return err
 	}
+	p.lastByte = time.Now()
 	b.frame(p.lastByte, "<", transport.Message{Data: answer})
 	p.raw = b.quote(transport.Message{Data: answer})
-	var ok bool
-	if p.result.Text, ok = transcribed(answer); !ok { // whisper.cpp gives its errors with 200
-		p.err = &ServerError{Reason: p.raw + `, which has no "text"; is the address's path right?`}
-		return
+	text, ok := transcribed(answer)
+	if !ok { // whisper.cpp gives its errors with 200
+		return &ServerError{Reason: p.raw + `, which has no "text"; is the address's path right?`}
 	}
+	p.result.Text = text
 	if ms, err := strconv.ParseInt(response.Header.Get("openai-processing-ms"), 10, 32); err == nil {
 		p.result.Compute = new(time.Duration(ms) * time.Millisecond)
 	}
+	return nil
 }
 
 // transcribed returns an answer's text, on one line.
@@ -108,18 +108,20 @@ func transcribed(answer []byte) (string, bool) {
 func (b *batch) form(pcm []float32) (body []byte, contentType string) {
 	var buffer bytes.Buffer
 	form := multipart.NewWriter(&buffer)
-	language := b.options.language()
+	language := b.options.LanguageCode()
 	if language == "" && b.isWhisperCpp() {
 		language = "auto" // its default is English
 	}
-	for _, field := range [][2]string{{"model", b.model}, {"language", language}, {"prompt", b.options.Prompt}, {"response_format", "json"}} {
+	for _, field := range [][2]string{
+		{"model", b.model}, {"language", language}, {"prompt", b.options.Prompt}, {"response_format", "json"},
+	} {
 		if field[1] != "" {
 			_ = form.WriteField(field[0], field[1])
 		}
 	}
 	file, _ := form.CreateFormFile("file", "utterance.wav")
 	// Servers refuse or ignore a clip of a tenth of a second.
-	data := s16(append(pcm, make([]float32, max(0, batchRate/5-len(pcm)))...))
+	data := S16(append(pcm, make([]float32, max(0, batchRate/5-len(pcm)))...))
 	_ = binary.Write(file, binary.LittleEndian, wavHeader{
 		[4]byte([]byte("RIFF")), uint32(36 + len(data)), [8]byte([]byte("WAVEfmt ")), 16, 1, 1,
 		batchRate, 2 * batchRate, 2, 16, [4]byte([]byte("data")), uint32(len(data)),

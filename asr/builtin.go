@@ -1,7 +1,6 @@
 package asr
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -12,38 +11,34 @@ import (
 )
 
 // Builtin is the dialect of `captions serve`.
-var Builtin = Dialect{
-	Name: "captions", Rate: wire.Rate, Basis: BasisAck, CanForce: true,
-	Open: func(ctx context.Context, target transport.Target, options Options) (Session, error) {
-		b := &builtin{newCore(wire.Rate, options)}
-		b.tickPeriod = pingPeriod // it has nothing to time, so one wake-up serves both
-		return openStream(ctx, withKey(target, "Bearer ", options.Key), b)
-	},
-}
+var Builtin = Streaming(
+	Dialect{Name: "captions", Rate: wire.Rate, Basis: BasisAck, CanForce: true},
+	func() Adapter { return new(builtin) },
+)
 
-// serverSilence is far enough off that the client's endpoint always comes first.
-const serverSilence = 10 * time.Second
+// distantSilence is far enough off that the client's endpoint always comes first.
+const distantSilence = 10 * time.Second
 
-type builtin struct{ core }
+type builtin struct{ Kit }
 
-func (b *builtin) hello() {
-	o := b.options
+func (b *builtin) Hello() {
+	o := b.Options
 	if o.ClientEndpoint {
-		o.EndpointSilence, o.EndpointAuto = serverSilence, false
+		o.EndpointSilence, o.EndpointAuto = distantSilence, false
 	}
-	b.sendText(encodeJSON(wire.Request{
+	b.SendJSON(wire.Request{
 		Type: wire.TypeHello, Version: wire.Version, Backlog: *wire.ToMicros(o.Backlog), Settings: o.Wire(),
-	}))
+	})
 }
 
-func (b *builtin) audio(a Audio) { b.sendBinary(wire.EncodeChunk(uint32(a.Chunk), a.PCM)) }
-func (b *builtin) force()        { b.sendText(encodeJSON(wire.Request{Type: wire.TypeFlush})) }
-func (b *builtin) end()          { b.sendText(encodeJSON(wire.Request{Type: wire.TypeEnd})) }
+func (b *builtin) Audio(a Audio) { b.SendBinary(wire.EncodeChunk(uint32(a.Chunk), a.PCM)) }
+func (b *builtin) Force()        { b.SendJSON(wire.Request{Type: wire.TypeFlush}) }
+func (b *builtin) End()          { b.SendJSON(wire.Request{Type: wire.TypeEnd}) }
 
-// closed never takes a goodbye for the answer to End, which is a message.
-func (b *builtin) closed(goodbye *transport.CloseError) error { return goodbye }
+// Closed never takes a goodbye for the answer to End, which is a message.
+func (b *builtin) Closed(goodbye *transport.CloseError) error { return goodbye }
 
-func (b *builtin) parse(m transport.Message) error {
+func (b *builtin) Parse(m transport.Message) error {
 	var r wire.Reply
 	if json.Unmarshal(m.Data, &r) != nil {
 		return nil
@@ -51,7 +46,7 @@ func (b *builtin) parse(m transport.Message) error {
 	b.routine = true
 	switch {
 	case r.Type == wire.TypeReady:
-		b.info = builtinInfo(r)
+		describeBuiltin(b.Ready(), r)
 	case r.Type == wire.TypeAck && r.Chunk != nil:
 		b.report(Event{Kind: Ack, Chunk: int(*r.Chunk)})
 	case r.Type == wire.TypeStatus && r.Lag != nil:
@@ -67,22 +62,22 @@ func (b *builtin) parse(m transport.Message) error {
 		b.note(note)
 	case r.Type == wire.TypeError:
 		return &ServerError{Reason: r.Text, Retry: r.Retry}
-	case r.Type == wire.TypeDone && b.ending():
-		return errDone
+	case r.Type == wire.TypeDone && b.Ending():
+		return ErrDone
 	default:
 		b.routine = false
 	}
 	return nil
 }
 
-func builtinInfo(r wire.Reply) *Info {
-	info := &Info{Model: r.Model, Effective: map[string]string{"model": r.Model, "threads": strconv.Itoa(r.Threads)}}
+func describeBuiltin(info *Info, r wire.Reply) {
+	info.Model, info.Effective["model"], info.Effective["threads"] = r.Model, r.Model, strconv.Itoa(r.Threads)
 	if r.PartialModel != "" {
 		info.Effective["partial-model"] = r.PartialModel
 	}
 	s := r.Settings
 	if s == nil {
-		return info
+		return
 	}
 	info.Silence = s.EndpointSilence.Duration()
 	info.Effective["language"], info.Effective["prompt"] = s.Language, s.Prompt
@@ -99,5 +94,4 @@ func builtinInfo(r wire.Reply) *Info {
 	if s.EndpointAuto {
 		info.Effective["endpoint-silence"] = "auto"
 	}
-	return info
 }

@@ -61,7 +61,7 @@ func (b *builtin) at(position *wire.Samples) *time.Duration {
 	if position == nil {
 		return nil
 	}
-	return b.scaled(float64(*position), time.Second/wire.Rate)
+	return b.Locate(float64(*position), time.Second/wire.Rate)
 }
 
 func (b *builtin) result(r wire.Reply) {

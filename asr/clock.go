@@ -1,6 +1,7 @@
 package asr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -45,12 +46,12 @@ type force struct {
 func (c *clock) samples(d time.Duration) int { return int(d * time.Duration(c.rate) / time.Second) }
 
 func (c *clock) duration(samples int64) time.Duration {
-	rate := int64(c.rate)
+	rate := int64(cmp.Or(c.rate, usualRate))
 	return time.Duration(samples/rate)*time.Second + time.Duration(samples%rate)*time.Second/time.Duration(rate)
 }
 
-// position returns the end of the caller's audio so far.
-func (c *clock) position() time.Duration { return c.duration(c.given) }
+// Position returns the end of the caller's audio so far.
+func (c *clock) Position() time.Duration { return c.duration(c.given) }
 
 func (c *clock) advance(a Audio) {
 	c.given += int64(len(a.PCM))
@@ -71,7 +72,7 @@ func (c *clock) pad(samples int) {
 	if len(c.pads) == remembered {
 		c.forgotten, c.pads = c.pads[1].start, c.pads[1:]
 	}
-	c.pads = append(c.pads, padding{start, end, c.position()})
+	c.pads = append(c.pads, padding{start, end, c.Position()})
 }
 
 // lengthen pads pcm to a server's least chunk.
@@ -96,11 +97,12 @@ func (c *clock) locate(server *time.Duration) *time.Duration {
 			break
 		}
 	}
-	return new(min(at, c.position()))
+	return new(min(at, c.Position()))
 }
 
-// scaled locates a position that a server gives as a count of units.
-func (c *clock) scaled(count float64, unit time.Duration) *time.Duration {
+// Locate converts a position that the server gives as a count of units, such as
+// time.Second. It returns nil for one that cannot be true.
+func (c *clock) Locate(count float64, unit time.Duration) *time.Duration {
 	const year = float64(365 * 24 * time.Hour)
 	if nanos := count * float64(unit); nanos >= 0 && nanos < year {
 		return c.locate(new(time.Duration(math.Round(nanos))))
@@ -108,32 +110,32 @@ func (c *clock) scaled(count float64, unit time.Duration) *time.Duration {
 	return nil
 }
 
-func (c *clock) seconds(s float64) *time.Duration { return c.scaled(s, time.Second) }
-func (c *clock) millis(ms float64) *time.Duration { return c.scaled(ms, time.Millisecond) }
+func (c *clock) seconds(s float64) *time.Duration { return c.Locate(s, time.Second) }
+func (c *clock) millis(ms float64) *time.Duration { return c.Locate(ms, time.Millisecond) }
 
-// A word is timed in the unit that its server uses.
-type word struct {
+// A TimedWord is a word with its times, in the unit that its server uses.
+type TimedWord struct {
 	Text       string
 	Start, End float64
 }
 
-// span returns where words begin and end, if there are any.
-func (c *clock) span(words []word, unit time.Duration) (start, end *time.Duration) {
-	if len(words) == 0 {
-		return nil, nil
+// Timed returns r with the times of its words.
+func (c *clock) Timed(r Result, words []TimedWord, unit time.Duration) Result {
+	if len(words) > 0 {
+		r.Start, r.End = c.Locate(words[0].Start, unit), c.Locate(words[len(words)-1].End, unit)
 	}
-	return c.scaled(words[0].Start, unit), c.scaled(words[len(words)-1].End, unit)
+	return r
 }
 
 func (c *clock) noteForce(flush bool) {
-	c.forces = append(c.forces[max(0, len(c.forces)-remembered):], force{at: c.position(), flush: flush})
+	c.forces = append(c.forces[max(0, len(c.forces)-remembered):], force{at: c.Position(), flush: flush})
 	c.speaking = false
 }
 
-// credit gives a final the position of the force that evidently caused it, for
+// Credit gives a final the position of the force that evidently caused it, for
 // servers that do not say. With word times, that is the first force shortly
 // after them; without, it is the only force since the last speech.
-func (c *clock) credit(r Result) Result {
+func (c *clock) Credit(r Result) Result {
 	const slack = 500 * time.Millisecond // between two detectors' ideas of where speech ends
 	if r.End != nil {
 		c.forces = slices.DeleteFunc(c.forces, func(f force) bool { return f.at < *r.End-slack })

@@ -13,8 +13,8 @@ import (
 )
 
 type custom struct {
-	core
-	customProtocol
+	Kit
+	p    customProtocol
 	fill *strings.Replacer
 	// soFar is the current utterance's text.
 	soFar string
@@ -22,122 +22,124 @@ type custom struct {
 	firstSeq *int64
 }
 
-func newCustom(p customProtocol, o Options) *custom {
-	c := &custom{core: newCore(p.Rate, o), customProtocol: p}
-	if o.ClientEndpoint && p.Flush != "" {
-		c.options.EndpointSilence, o.EndpointSilence = serverSilence, serverSilence
+func (c *custom) Prepare(target *transport.Target) {
+	if c.Options.ClientEndpoint && c.p.Flush != "" {
+		c.Options.EndpointSilence = distantSilence
+	}
+	o := c.Options
+	if header := headerLine.FindStringSubmatch(c.p.KeyHeader); header != nil {
+		setHeader(target, header[1], header[2], o.Key)
 	}
 	// Values are escaped to stand inside a JSON string.
 	escape := func(value string) string { quoted := encodeJSON(value); return quoted[1 : len(quoted)-1] }
 	c.fill = strings.NewReplacer(
-		"{rate}", strconv.Itoa(p.Rate), "{language}", escape(o.Language), "{model}", escape(o.Model), "{prompt}", escape(o.Prompt),
-		"{endpoint-silence-ms}", milliseconds(o.EndpointSilence), "{key}", escape(o.Key),
+		"{rate}", strconv.Itoa(c.rate), "{language}", escape(o.Language), "{model}", escape(o.Model),
+		"{prompt}", escape(o.Prompt), "{endpoint-silence-ms}", milliseconds(o.EndpointSilence), "{key}", escape(o.Key),
 	)
-	return c
 }
 
 func (c *custom) say(message string) {
 	if message != "" {
-		c.sendText(c.fill.Replace(message))
+		c.SendText(c.fill.Replace(message))
 	}
 }
 
-func (c *custom) hello() {
-	c.say(c.Open)
-	if c.Ready == "" {
+func (c *custom) Hello() {
+	c.say(c.p.Open)
+	if c.p.Ready == "" {
 		c.becomeReady()
 	}
 }
 
 func (c *custom) becomeReady() {
-	o := c.options
-	c.info = newInfo()
+	o := c.Options
+	c.Ready()
 	for name, value := range map[string]string{"language": o.Language, "model": o.Model, "prompt": o.Prompt} {
-		if c.uses("{" + name + "}") {
+		if c.p.uses("{" + name + "}") {
 			c.info.Effective[name] = value
 		}
 	}
 	c.info.Model = c.info.Effective["model"]
-	if c.uses("{endpoint-silence-ms}") {
+	if c.p.uses("{endpoint-silence-ms}") {
 		c.info.setSilence(o.EndpointSilence)
 	}
 }
 
-func (c *custom) audio(a Audio) {
-	pcm := c.lengthen(a.PCM, c.minChunk)
-	encode := s16
-	if c.Encoding == "f32le" {
-		encode = f32
+func (c *custom) Audio(a Audio) {
+	pcm := c.lengthen(a.PCM, c.p.minChunk)
+	encode := S16
+	if c.p.Encoding == "f32le" {
+		encode = F32
 	}
-	if before, after, ok := strings.Cut(c.Audio, "{audio}"); ok {
-		c.sendText(c.fill.Replace(before) + base64.StdEncoding.EncodeToString(encode(pcm)) + c.fill.Replace(after))
+	if before, after, ok := strings.Cut(c.p.Audio, "{audio}"); ok {
+		c.SendText(c.fill.Replace(before) + base64.StdEncoding.EncodeToString(encode(pcm)) + c.fill.Replace(after))
 	} else {
-		c.sendBinary(encode(pcm))
+		c.SendBinary(encode(pcm))
 	}
 }
 
-func (c *custom) force() {
-	sendSilence(c, c.flushSilence, max(c.minChunk, min(silenceFrame, cmp.Or(c.maxChunk, silenceFrame))))
-	c.say(c.Flush)
+func (c *custom) Force() {
+	c.sendSilence(c.p.flushSilence, max(c.p.minChunk, min(silenceFrame, cmp.Or(c.p.maxChunk, silenceFrame))))
+	c.say(c.p.Flush)
 }
 
-func (c *custom) end() {
-	if c.Close == "" || c.flushSilence > 0 {
-		c.force()
+func (c *custom) End() {
+	if c.p.Close == "" || c.p.flushSilence > 0 {
+		c.Force()
 	}
-	c.say(c.Close)
+	c.say(c.p.Close)
 }
 
-func (c *custom) tick() error {
-	if c.KeepAlive != "" {
-		c.keepAlive(c.fill.Replace(c.KeepAlive), c.keepAliveEvery)
+func (c *custom) Tick() error {
+	if c.p.KeepAlive != "" {
+		c.KeepAlive(c.fill.Replace(c.p.KeepAlive), c.p.keepAliveEvery)
 	}
-	if c.Done != "" {
+	if c.p.Done != "" {
 		return nil
 	}
-	return c.doneIfSettled()
+	return c.DoneIfSettled()
 }
 
-func (c *custom) parse(m transport.Message) error {
+func (c *custom) Parse(m transport.Message) error {
 	if !json.Valid(m.Data) { // which also bounds the nesting
 		return nil
 	}
 	message := gjson.ParseBytes(m.Data)
-	if c.Error != "" && truthy(message.Get(c.Error)) {
-		return &ServerError{Reason: message.Get(c.Error).String(), Retry: holds(message, c.Retry)}
+	if c.p.Error != "" && truthy(message.Get(c.p.Error)) {
+		return &ServerError{Reason: message.Get(c.p.Error).String(), Retry: holds(message, c.p.Retry)}
 	}
 	if c.info == nil {
-		if holds(message, c.Ready) {
+		if holds(message, c.p.Ready) {
 			c.becomeReady()
 		}
 		return nil
 	}
 	c.result(message)
-	if c.ending() && holds(message, c.Done) {
-		return errDone
+	if c.Ending() && holds(message, c.p.Done) {
+		return ErrDone
 	}
 	return nil
 }
 
 func (c *custom) result(message gjson.Result) {
-	text, final := message.Get(c.Text), holds(message, c.Final)
-	if !final && (text.Type != gjson.String || c.Partial != "" && !holds(message, c.Partial)) {
+	text, final := message.Get(c.p.Text), holds(message, c.p.Final)
+	if !final && (text.Type != gjson.String || c.p.Partial != "" && !holds(message, c.p.Partial)) {
 		return
 	}
 	r := Result{Text: text.Str, Final: final}
-	whole := c.TextMode == "cumulative"
-	if finalText := message.Get(c.FinalText); final && c.FinalText != "" && finalText.Type == gjson.String {
+	whole := c.p.TextMode == "cumulative"
+	if finalText := message.Get(c.p.FinalText); final && c.p.FinalText != "" && finalText.Type == gjson.String {
 		r.Text, whole = finalText.Str, true
 	} else if text.Type != gjson.String {
 		whole = false // a bare mark of finality ends the text that is showing
 	}
-	if position := message.Get(c.Position); c.Position != "" && position.Exists() {
+	if position := message.Get(c.p.Position); c.p.Position != "" && position.Exists() {
 		if count, err := strconv.ParseFloat(position.String(), 64); err == nil {
 			c.place(&r, count)
 		}
 	}
 	show := func() { c.show(r, whole) }
-	if seq := message.Get(c.Sequence); c.Sequence != "" && seq.Type == gjson.Number {
+	if seq := message.Get(c.p.Sequence); c.p.Sequence != "" && seq.Type == gjson.Number {
 		if c.firstSeq == nil {
 			c.firstSeq = new(min(max(seq.Int(), 0), 1)) // servers count from 0 or from 1
 		}
@@ -148,9 +150,9 @@ func (c *custom) result(message gjson.Result) {
 }
 
 func (c *custom) place(r *Result, count float64) {
-	at := c.seconds(count / map[string]float64{"s": 1, "ms": 1000, "samples": float64(c.Rate)}[c.PositionUnit])
+	at := c.seconds(count / map[string]float64{"s": 1, "ms": 1000, "samples": float64(c.p.Rate)}[c.p.PositionUnit])
 	switch {
-	case c.PositionMeans == "word-end":
+	case c.p.PositionMeans == "word-end":
 		r.End = at
 	case r.Final:
 		r.Consumed, r.Endpoint = at, at
@@ -163,15 +165,16 @@ func (c *custom) show(r Result, whole bool) {
 	if !whole {
 		r.Text = clip(c.soFar+r.Text, maxText)
 	}
-	if c.soFar = r.Text; !r.Final {
-		c.partial(r)
+	c.soFar = r.Text
+	if !r.Final {
+		c.Partial(r)
 		return
 	}
 	c.soFar = ""
 	if r.Endpoint == nil {
-		r = c.credit(r)
+		r = c.Credit(r)
 	}
-	c.final(r)
+	c.Final(r)
 }
 
 // splitCondition parts "path == value". The spaces tell it from a comparison within a path.

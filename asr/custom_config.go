@@ -2,15 +2,12 @@ package asr
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"captions/transport"
 )
 
 // CustomName is the name of the dialect that a Custom makes.
@@ -86,16 +83,9 @@ func (c Custom) Dialect() (Dialect, error) {
 	if err != nil {
 		return Dialect{}, err
 	}
-	return Dialect{
-		Name: CustomName, Rate: p.Rate, MinChunk: p.minChunk, MaxChunk: p.maxChunk, Basis: BasisProbe,
-		CanForce: p.Flush != "" || p.flushSilence > 0,
-		Open: func(ctx context.Context, target transport.Target, options Options) (Session, error) {
-			if header := headerLine.FindStringSubmatch(p.KeyHeader); header != nil {
-				target = withHeader(target, header[1], header[2], options.Key)
-			}
-			return openStream(ctx, target, newCustom(p, options))
-		},
-	}, nil
+	d := Dialect{Name: CustomName, Rate: p.Rate, MinChunk: p.minChunk, MaxChunk: p.maxChunk}
+	d.CanForce = p.Flush != "" || p.flushSilence > 0
+	return Streaming(d, func() Adapter { return &custom{p: p} }), nil
 }
 
 // mistakes collects what is wrong with a Custom.
@@ -139,7 +129,8 @@ func (m *mistakes) path(key, path string) {
 
 func (m *mistakes) condition(key, condition string) {
 	path, _, _ := splitCondition(condition)
-	if m.path(key, path); condition != "" && (path == "" || strings.Contains(path, "=") && !strings.Contains(path, "(")) {
+	m.path(key, path)
+	if condition != "" && (path == "" || strings.Contains(path, "=") && !strings.Contains(path, "(")) {
 		m.add(key, `is %q; write a path, or a comparison such as "type == final"`, condition)
 	}
 }
@@ -150,11 +141,13 @@ func (c Custom) check() (customProtocol, error) {
 	c.TextMode = m.choice("text-mode", c.TextMode, "cumulative", "delta")
 	c.PositionUnit = m.choice("position-unit", c.PositionUnit, "s", "ms", "samples")
 	c.PositionMeans = m.choice("position-means", c.PositionMeans, "word-end", "consumed")
-	if c.Rate = cmp.Or(c.Rate, 16000); c.Rate < 8000 || c.Rate > 48000 {
+	c.Rate = cmp.Or(c.Rate, usualRate)
+	if c.Rate < 8000 || c.Rate > 48000 {
 		m.add("rate", "is %d; use 8000 to 48000 (Hz)", c.Rate)
 	}
 	if c.Text == "" {
-		m.add("text", `is missing; give the path of the text in the server's messages, such as "result.text" (--dump-wire shows them)`)
+		m.add("text", `is missing; give the path of the text in the server's messages, `+
+			`such as "result.text" (--dump-wire shows them)`)
 	}
 	if c.Final == "" {
 		m.add("final", `is missing; give the condition that marks a final, such as "is_final" or "type == final"`)
@@ -169,15 +162,20 @@ func (c Custom) check() (customProtocol, error) {
 		m.add("key-header", `must end in {key}, as in "X-Api-Key: {key}"; the key itself does not belong here`)
 	}
 	m.message("audio", c.Audio, "{audio}")
-	for _, f := range [][2]string{{"open", c.Open}, {"flush", c.Flush}, {"close", c.Close}, {"keep-alive", c.KeepAlive}} {
-		m.message(f[0], f[1])
-	}
-	for _, f := range [][2]string{{"ready", c.Ready}, {"partial", c.Partial}, {"final", c.Final}, {"done", c.Done}, {"retry", c.Retry}} {
-		m.condition(f[0], f[1])
-	}
-	for _, f := range [][2]string{{"text", c.Text}, {"final-text", c.FinalText}, {"position", c.Position}, {"sequence", c.Sequence}, {"error", c.Error}} {
-		m.path(f[0], f[1])
-	}
+	m.message("open", c.Open)
+	m.message("flush", c.Flush)
+	m.message("close", c.Close)
+	m.message("keep-alive", c.KeepAlive)
+	m.condition("ready", c.Ready)
+	m.condition("partial", c.Partial)
+	m.condition("final", c.Final)
+	m.condition("done", c.Done)
+	m.condition("retry", c.Retry)
+	m.path("text", c.Text)
+	m.path("final-text", c.FinalText)
+	m.path("position", c.Position)
+	m.path("sequence", c.Sequence)
+	m.path("error", c.Error)
 	p := customProtocol{
 		Custom: c, minChunk: m.duration("min-chunk", c.MinChunk), maxChunk: m.duration("max-chunk", c.MaxChunk),
 		keepAliveEvery: cmp.Or(m.duration("keep-alive-every", c.KeepAliveEvery), 5*time.Second),

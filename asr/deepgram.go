@@ -2,7 +2,6 @@ package asr
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -14,22 +13,20 @@ import (
 
 // Deepgram is /v1/listen, and WhisperLiveKit's imitation of it. The imitation
 // gives itself away by greeting. It has no cursor, and Finalize is fatal there.
-var Deepgram = Dialect{
-	Name: "deepgram", Rate: 16000, MinChunk: 20 * time.Millisecond, MaxChunk: 250 * time.Millisecond,
-	Basis: BasisProbe, CanForce: true, Open: openDeepgram,
-}
+var Deepgram = Streaming(
+	Dialect{Name: "deepgram", MinChunk: 20 * time.Millisecond, MaxChunk: 250 * time.Millisecond, CanForce: true},
+	func() Adapter { return new(deepgram) },
+)
 
 const (
 	// greetingWait is how long a server that is not plainly Deepgram has to greet.
 	greetingWait = time.Second
-	// clientLead keeps a server's endpoint behind the client's, yet within reach of a burst of silence.
-	clientLead = time.Second
 	// longUtterance, in bytes, is where text with no pause is cut.
 	longUtterance = 1000
 )
 
 type deepgram struct {
-	core
+	Kit
 	query              url.Values
 	genuine, imitation bool
 	started            time.Time
@@ -39,36 +36,34 @@ type deepgram struct {
 	interim  string
 }
 
-func openDeepgram(ctx context.Context, target transport.Target, o Options) (Session, error) {
-	silence := o.EndpointSilence
-	if o.ClientEndpoint {
-		silence += clientLead
-	}
+func (d *deepgram) Prepare(target *transport.Target) {
+	o, silence := d.Options, d.Options.serverSilence()
 	hotWords := "keywords"
 	model := cmp.Or(o.Model, "nova-3")
 	if target.URL != nil && strings.HasPrefix(cmp.Or(target.URL.Query().Get("model"), model), "nova-3") {
 		hotWords = "keyterm"
 	}
-	d := &deepgram{core: newCore(16000, o)}
-	target, d.query = withDefaults(withKey(target, "Token ", o.Key), "/v1/listen", url.Values{
-		"encoding": {"linear16"}, "sample_rate": {"16000"}, "channels": {"1"}, "interim_results": {"true"}, "punctuate": {"true"},
-		"model": {model}, "language": {o.language()}, hotWords: o.hotWords(), "endpointing": {milliseconds(max(silence, 10*time.Millisecond))},
+	setKey(target, "Token ", o.Key)
+	d.query = setDefaults(target, "/v1/listen", url.Values{
+		"encoding": {"linear16"}, "sample_rate": {"16000"}, "channels": {"1"}, "interim_results": {"true"},
+		"punctuate": {"true"}, "model": {model}, "language": {o.LanguageCode()}, hotWords: o.HotWords(),
+		"endpointing":      {milliseconds(max(silence, 10*time.Millisecond))},
 		"utterance_end_ms": {milliseconds(min(silence+time.Second, 5*time.Second))},
 	})
 	target.OnAnswer = func(header http.Header) { d.genuine = header.Get("dg-request-id") != "" }
-	return openStream(ctx, target, d)
 }
 
 func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
 
-func (d *deepgram) hello() {
-	if d.started = d.now; d.genuine {
+func (d *deepgram) Hello() {
+	d.started = d.now
+	if d.genuine {
 		d.becomeReady()
 	}
 }
 
 func (d *deepgram) becomeReady() {
-	d.info = newInfo()
+	d.Ready()
 	if language := d.query.Get("language"); language != "" {
 		d.info.Effective["language"] = language
 	}
@@ -77,26 +72,25 @@ func (d *deepgram) becomeReady() {
 	}
 	if !d.imitation {
 		d.info.Model = d.query.Get("model")
-		d.info.Effective["model"], d.info.Effective["prompt"] = d.info.Model, d.options.Prompt
+		d.info.Effective["model"], d.info.Effective["prompt"] = d.info.Model, d.Options.Prompt
 	}
 }
 
-func (d *deepgram) audio(a Audio) { d.sendBinary(s16(a.PCM)) }
-func (d *deepgram) end()          { d.sendText(`{"type":"CloseStream"}`) }
+func (d *deepgram) End() { d.SendText(`{"type":"CloseStream"}`) }
 
-func (d *deepgram) force() {
+func (d *deepgram) Force() {
 	if !d.imitation {
-		d.sendText(`{"type":"Finalize"}`)
+		d.SendText(`{"type":"Finalize"}`)
 	} else if d.info.Silence != nil {
-		sendSilence(d, *d.info.Silence+silenceFrame, silenceFrame)
+		d.SendSilence(*d.info.Silence + silenceFrame)
 	}
 }
 
-func (d *deepgram) tick() error {
+func (d *deepgram) Tick() error {
 	if d.info == nil && d.now.Sub(d.started) >= greetingWait {
 		d.becomeReady()
 	}
-	d.keepAlive(`{"type":"KeepAlive"}`, 4*time.Second)
+	d.KeepAlive(`{"type":"KeepAlive"}`, 4*time.Second)
 	return nil
 }
 
@@ -109,25 +103,26 @@ type deepgramReply struct {
 	Channel           struct {
 		Alternatives []struct {
 			Transcript string
-			Words      []word
+			Words      []TimedWord
 		}
 	}
 }
 
-func (d *deepgram) parse(m transport.Message) error {
+func (d *deepgram) Parse(m transport.Message) error {
 	var reply deepgramReply
-	if !decode(m, &reply) {
+	if !Decode(m, &reply) {
 		return nil
 	}
 	switch reply.Type {
 	case "Metadata":
-		if d.routine = true; d.info == nil {
+		d.routine = true
+		if d.info == nil {
 			d.imitation = true
 			d.becomeReady()
 		}
 	case "Error": // the close that follows says whether it is fatal
 		d.complaint = reply.Description
-		d.warn(reply.Description)
+		d.Warn(reply.Description)
 	case "UtteranceEnd":
 		// The imitation sends it whenever its decoder lags.
 		if !d.imitation && d.interim == "" && d.frozen.Text != "" {
@@ -152,13 +147,14 @@ func (d *deepgram) window(reply deepgramReply) {
 	}
 	r := Result{Text: joinWords(d.frozen.Text, text), Start: d.frozen.Start, End: d.frozen.End}
 	if strings.TrimLeftFunc(text, isClosing) != "" {
-		start, end := d.span(best.Words, time.Second)
-		r.Start, r.End = cmp.Or(r.Start, start), end
+		timed := d.Timed(Result{}, best.Words, time.Second)
+		r.Start, r.End = cmp.Or(r.Start, timed.Start), timed.End
 	}
 	if !d.imitation {
 		r.Consumed = d.seconds(to)
 	}
-	if d.interim = text; reply.IsFinal {
+	d.interim = text
+	if reply.IsFinal {
 		d.frozen, d.interim = r, ""
 		if r.Consumed != nil {
 			d.frozenTo = to
@@ -166,11 +162,12 @@ func (d *deepgram) window(reply deepgramReply) {
 	}
 	switch {
 	case !reply.IsFinal:
-		d.partial(r)
+		d.Partial(r)
 	case d.imitation && reply.SpeechFinal && r.Text != "":
-		d.finish(d.credit(r))
+		d.finish(d.Credit(r))
 	case reply.SpeechFinal || reply.FromFinalize || d.reachesForce(r.Consumed):
-		if r.Endpoint = r.Consumed; d.ending() && d.reachesForce(r.Consumed) && d.forces[len(d.forces)-1].flush {
+		r.Endpoint = r.Consumed
+		if d.Ending() && d.reachesForce(r.Consumed) && d.forces[len(d.forces)-1].flush {
 			r.Reason = reasonFlush
 		}
 		d.finish(r)
@@ -178,7 +175,7 @@ func (d *deepgram) window(reply deepgramReply) {
 		r.Reason = reasonLength
 		d.finish(r)
 	default:
-		d.partial(r)
+		d.Partial(r)
 	}
 }
 
@@ -194,5 +191,5 @@ func (d *deepgram) reachesForce(cursor *time.Duration) bool {
 
 func (d *deepgram) finish(r Result) {
 	d.frozen = Result{}
-	d.final(r)
+	d.Final(r)
 }

@@ -20,17 +20,17 @@ var (
 	base64Run = regexp.MustCompile(`[A-Za-z0-9+/]{120,}=*`)
 )
 
-// A witness quotes a session's traffic without its keys.
-type witness struct {
+// A quoter quotes a session's traffic without its keys.
+type quoter struct {
 	out   io.Writer
 	scrub func(string) string
 }
 
 // excerpt returns the start of text, fit for a terminal. Keys go before the
 // text is cut, so that no half of one is left.
-func (w witness) excerpt(text string, limit int) string {
+func (q quoter) excerpt(text string, limit int) string {
 	var safe strings.Builder
-	for _, r := range clip(w.scrub(text), limit) {
+	for _, r := range clip(q.scrub(text), limit) {
 		if strconv.IsPrint(r) {
 			safe.WriteRune(r)
 		} else {
@@ -40,39 +40,39 @@ func (w witness) excerpt(text string, limit int) string {
 	return safe.String()
 }
 
-func (w witness) quote(m transport.Message) string {
+func (q quoter) quote(m transport.Message) string {
 	if m.Binary {
 		return fmt.Sprintf("[%d bytes]", len(m.Data))
 	}
-	return w.excerpt(string(m.Data), maxRemark)
+	return q.excerpt(string(m.Data), maxRemark)
 }
 
 // frame dumps a message. direction is ">" for sent and "<" for received.
-func (w witness) frame(at time.Time, direction string, m transport.Message) {
+func (q quoter) frame(at time.Time, direction string, m transport.Message) {
 	switch {
-	case w.out == nil:
+	case q.out == nil:
 	case m.Binary:
-		w.line(at, direction, w.quote(m))
+		q.line(at, direction, q.quote(m))
 	default:
-		w.line(at, direction, base64Run.ReplaceAllStringFunc(w.scrub(string(m.Data)), func(run string) string {
+		q.line(at, direction, base64Run.ReplaceAllStringFunc(q.scrub(string(m.Data)), func(run string) string {
 			return fmt.Sprintf("[%d base64 characters]", len(run))
 		}))
 	}
 }
 
-func (w witness) line(at time.Time, direction, text string) {
-	if w.out == nil {
+func (q quoter) line(at time.Time, direction, text string) {
+	if q.out == nil {
 		return
 	}
 	dumping.Lock()
 	defer dumping.Unlock()
-	fmt.Fprintf(w.out, "%s %s %s\n", at.Format("15:04:05.000"), direction, w.excerpt(text, maxDumpLine))
+	fmt.Fprintf(q.out, "%s %s %s\n", at.Format("15:04:05.000"), direction, q.excerpt(text, maxDumpLine))
 }
 
 // clean returns err without keys in its text.
-func (w witness) clean(err error) error {
+func (q quoter) clean(err error) error {
 	if err == nil {
 		return nil
 	}
-	return scrubbed{w.excerpt(err.Error(), 2*maxRemark), err}
+	return scrubbed{q.excerpt(err.Error(), 2*maxRemark), err}
 }

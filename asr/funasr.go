@@ -1,7 +1,6 @@
 package asr
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 	"time"
@@ -21,17 +20,12 @@ var (
 )
 
 func funDialect(name, mode string) Dialect {
-	return Dialect{
-		Name: name, Rate: 16000, MinChunk: funFrame, MaxChunk: funFrame, Basis: BasisProbe, CanForce: true,
-		Open: func(ctx context.Context, target transport.Target, options Options) (Session, error) {
-			target.Subprotocols = []string{"binary"}
-			return openStream(ctx, withKey(target, "Bearer ", options.Key), &funASR{core: newCore(16000, options), mode: mode})
-		},
-	}
+	d := Dialect{Name: name, MinChunk: funFrame, MaxChunk: funFrame, CanForce: true}
+	return Streaming(d, func() Adapter { return &funASR{mode: mode} })
 }
 
 type funASR struct {
-	core
+	Kit
 	mode  string
 	soFar string
 	// flushes await their receipts. The server's positions count from origin, the last one received.
@@ -42,8 +36,13 @@ type funASR struct {
 	inUtterance bool
 }
 
-func (f *funASR) hello() {
-	f.info = newInfo()
+func (f *funASR) Prepare(target *transport.Target) {
+	f.Kit.Prepare(target)
+	target.Subprotocols = []string{"binary"}
+}
+
+func (f *funASR) Hello() {
+	f.Ready()
 	hello := struct {
 		Mode          string `json:"mode"`
 		ChunkSize     [3]int `json:"chunk_size"`
@@ -55,62 +54,62 @@ func (f *funASR) hello() {
 		HotWords      string `json:"hotwords,omitempty"`
 	}{f.mode, [3]int{5, 10, 5}, 10, "captions", "pcm", f.rate, true, ""}
 	if f.mode == "online" {
-		f.info.setSilence(f.options.EndpointSilence)
+		f.info.setSilence(f.Options.EndpointSilence)
 	} else {
 		const usualWeight = 20
 		weights := map[string]int{}
-		for _, word := range f.options.hotWords() {
+		for _, word := range f.Options.HotWords() {
 			weights[word] = usualWeight
 			hello.HotWords = encodeJSON(weights) // JSON within a string
 		}
-		f.info.Effective["prompt"] = f.options.Prompt
+		f.info.Effective["prompt"] = f.Options.Prompt
 	}
-	f.sendText(encodeJSON(hello))
+	f.SendJSON(hello)
 }
 
-func (f *funASR) audio(a Audio) {
+func (f *funASR) Audio(a Audio) {
 	if f.paused {
-		f.sendText(`{"is_speaking":true}`)
+		f.SendText(`{"is_speaking":true}`)
 		f.paused = false
 	}
-	f.sendBinary(s16(a.PCM))
-	if f.mode == "online" && !f.options.ClientEndpoint && f.inUtterance && !a.InUtterance {
-		f.force()
+	f.SendBinary(S16(a.PCM))
+	if f.mode == "online" && !f.Options.ClientEndpoint && f.inUtterance && !a.InUtterance {
+		f.Force()
 	}
 	f.inUtterance = a.InUtterance
 }
 
-func (f *funASR) force() { f.flush(false) }
-func (f *funASR) end()   { f.flush(true) }
+func (f *funASR) Force() { f.flush(false) }
+func (f *funASR) End()   { f.flush(true) }
 
 func (f *funASR) flush(last bool) {
 	if !f.paused {
-		f.sendText(`{"is_speaking":false,"is_end":true}`)
-		f.flushes = append(f.flushes[max(0, len(f.flushes)-remembered):], force{at: f.position(), flush: last})
+		f.SendText(`{"is_speaking":false,"is_end":true}`)
+		f.flushes = append(f.flushes[max(0, len(f.flushes)-remembered):], force{at: f.Position(), flush: last})
 		f.paused = true
 	}
 }
 
-// tick also serves older Python servers, which give a flush no receipt.
-func (f *funASR) tick() error {
-	if f.ending() && len(f.flushes) == 0 {
-		return errDone
+// Tick also serves older Python servers, which give a flush no receipt.
+func (f *funASR) Tick() error {
+	if f.Ending() && len(f.flushes) == 0 {
+		return ErrDone
 	}
-	return f.doneIfSettled()
+	return f.DoneIfSettled()
 }
 
-func (f *funASR) parse(m transport.Message) error {
+func (f *funASR) Parse(m transport.Message) error {
 	var reply struct {
 		Mode, Text, Error string
 		IsFinal           bool `json:"is_final"`
 		IsEnd             bool `json:"is_end"`
 		Timestamp         json.RawMessage
 	}
-	if !decode(m, &reply) {
+	if !Decode(m, &reply) {
 		return nil
 	}
 	if reply.Error != "" {
-		f.warn(reply.Error)
+		f.Warn(reply.Error)
 	}
 	offline := strings.HasSuffix(reply.Mode, "offline")
 	// Python flags every offline result as final, and has no timestamp or an array. C++ flags only a flush's.
@@ -129,15 +128,15 @@ func (f *funASR) parse(m transport.Message) error {
 		r = f.flushes[0].answeredBy(r)
 		f.origin, f.flushes, f.forces = f.flushes[0].at, f.flushes[1:], nil
 	case offline:
-		r = f.credit(r)
+		r = f.Credit(r)
 	default:
-		f.partial(r)
+		f.Partial(r)
 		return nil
 	}
 	f.soFar = ""
-	f.final(r)
-	if f.ending() && len(f.flushes) == 0 {
-		return errDone
+	f.Final(r)
+	if f.Ending() && len(f.flushes) == 0 {
+		return ErrDone
 	}
 	return nil
 }

@@ -15,40 +15,38 @@ import (
 
 // A parser is an adapter, and a conversation with it: one message a line, its greeting first.
 type parser struct {
-	make func() adapter
+	make func() Adapter
 	seed string
 }
 
-func fuzzCore() core { return newCore(16000, Options{EndpointSilence: 500 * time.Millisecond}) }
-
 var parsers = map[string]parser{
-	"builtin": {func() adapter { return &builtin{fuzzCore()} }, `{"type":"ready","settings":{"endpoint_silence_us":5,"vad_threshold":0.5}}
+	"builtin": {func() Adapter { return &builtin{} }, `{"type":"ready","settings":{"endpoint_silence_us":5,"vad_threshold":0.5}}
 {"type":"ack","chunk":1}
 {"type":"status","lag_us":5}
 {"type":"partial","seq":2,"utterance":0,"text":"a","consumed":100,"compute_us":5}
 {"type":"notice","kind":"dropped","start":1,"end":2}
 {"type":"final","seq":3,"utterance":0,"text":"a b","start":1,"end":200,"endpoint":300}`},
-	"vosk": {func() adapter { return &vosk{core: fuzzCore()} }, `{"partial" : ""}
+	"vosk": {func() Adapter { return &vosk{} }, `{"partial" : ""}
 {"partial" : "a"}
 {"result":[{"conf":1,"start":0.1,"end":0.2,"word":"a"}],"text":"a"}`},
-	"sherpa": {func() adapter { return &sherpa{core: fuzzCore()} }, `{"text":"","segment":0}
+	"sherpa": {func() Adapter { return &sherpa{} }, `{"text":"","segment":0}
 {"text":"a","segment":0}
 {"text":"b","segment":1,"timestamps":[0.1,0.2],"start_time":0.1,"is_final":true}
 Done!`},
-	"funasr": {func() adapter { return &funASR{core: fuzzCore(), mode: "2pass"} }, `{"mode":"2pass-online","text":"你","timestamp":1700000000000}
+	"funasr": {func() Adapter { return &funASR{mode: "2pass"} }, `{"mode":"2pass-online","text":"你","timestamp":1700000000000}
 {"mode":"2pass-offline","text":"你好。","timestamp":"[[10,20],[20,90]]","is_final":false}
 {"mode":"2pass-offline","text":"b","timestamp":[[1,2]],"is_final":true}
 {"is_end":true,"error":"x"}`},
-	"whisperlive": {func() adapter { return &whisperLive{core: fuzzCore()} }, `{"message":"SERVER_READY"}
+	"whisperlive": {func() Adapter { return &whisperLive{} }, `{"message":"SERVER_READY"}
 {"language":"en","language_prob":0.9}
 {"segments":[{"start":"0.000","end":"0.200","text":" a b","completed":false}]}
 {"segments":[{"start":"0.000","end":"0.200","text":" a b","completed":false}]}
 {"segments":[{"start":"0.000","end":"0.200","text":" a b","completed":false}]}
 {"segments":[{"start":"0.000","end":"0.300","text":" a b c","completed":true},{"start":"0.3","end":"0.5","text":"你好"}]}
 {"status":"WARNING","message":"x"}`},
-	"deepgram":       {func() adapter { return &deepgram{core: fuzzCore(), genuine: true} }, deepgramSeed},
-	"whisperlivekit": {func() adapter { return &deepgram{core: fuzzCore()} }, `{"type":"Metadata"}` + "\n" + deepgramSeed},
-	"realtime": {func() adapter { return &realtime{core: fuzzCore()} }, `{"type":"session.created","session":{"id":"sess_1","type":"realtime"}}
+	"deepgram":       {func() Adapter { return &deepgram{genuine: true} }, deepgramSeed},
+	"whisperlivekit": {func() Adapter { return &deepgram{} }, `{"type":"Metadata"}` + "\n" + deepgramSeed},
+	"realtime": {func() Adapter { return &realtime{} }, `{"type":"session.created","session":{"id":"sess_1","type":"realtime"}}
 {"type":"session.updated"}
 {"type":"input_audio_buffer.speech_started","item_id":"a","audio_start_ms":10}
 {"type":"input_audio_buffer.speech_stopped","item_id":"a","audio_end_ms":100}
@@ -58,13 +56,13 @@ Done!`},
 {"type":"conversation.item.input_audio_transcription.completed","item_id":"b","transcript":"a b"}
 {"type":"input_audio_buffer.committed","item_id":"c"}
 {"type":"conversation.item.input_audio_transcription.failed","item_id":"c","error":{"message":"x"}}`},
-	"assemblyai": {func() adapter { return &assembly{core: fuzzCore()} }, `{"type":"Begin"}
+	"assemblyai": {func() Adapter { return &assembly{} }, `{"type":"Begin"}
 {"type":"Turn","turn_order":0,"transcript":"","words":[{"text":"a","start":10,"end":90}]}
 {"type":"Turn","turn_order":2,"end_of_turn":true,"transcript":"b","words":[{"text":"b","start":100,"end":190}]}
 {"type":"Warning","warning":"x"}`},
-	"custom": {func() adapter {
+	"custom": {func() Adapter {
 		p, _ := Custom{Text: "r.0.t", Final: "k == f", TextMode: "delta", Position: "p", Sequence: "n", Error: "e", Flush: "x"}.check()
-		return newCustom(p, Options{})
+		return &custom{p: p}
 	}, `{"r":[{"t":"a"}],"n":1,"p":0.1}
 {"r":[{"t":" b"}],"n":3,"k":"f","p":"0.2"}
 {"r":[{"t":" c"}],"n":2}`},
@@ -78,18 +76,20 @@ const deepgramSeed = `{"type":"Results","start":0,"duration":0.1,"channel":{"alt
 // converse feeds a parser lines between chunks and forces, checks all that it reports, and counts its texts.
 func (p parser) converse(t *testing.T, lines string) (texts int) {
 	a := p.make()
-	c := a.shared()
-	a.hello()
+	equip(a, usualRate, Options{EndpointSilence: 500 * time.Millisecond})
+	a.Prepare(&transport.Target{})
+	c := a.kit()
+	a.Hello()
 	pcm := make([]float32, 1600)
 	for i, line := range strings.SplitN(lines, "\n", 50) {
 		if c.now = c.now.Add(tickPeriod); c.info != nil {
 			c.advance(Audio{PCM: pcm, InUtterance: i%2 == 0})
-			if a.audio(Audio{PCM: pcm[:1]}); i == 3 {
+			if a.Audio(Audio{PCM: pcm[:1]}); i == 3 {
 				c.noteForce(false)
-				a.force()
+				a.Force()
 			}
 		}
-		if errors.Join(a.parse(transport.Text(line)), a.tick()) != nil {
+		if errors.Join(a.Parse(transport.Text(line)), a.Tick()) != nil {
 			break
 		}
 	}
@@ -101,7 +101,7 @@ func (p parser) converse(t *testing.T, lines string) (texts int) {
 			t.Fatalf("text %q from %q", r.Text, lines)
 		}
 		for _, at := range []*time.Duration{r.Start, r.End, r.Consumed, r.Endpoint} {
-			if at != nil && (*at < 0 || *at > c.position()) {
+			if at != nil && (*at < 0 || *at > c.Position()) {
 				t.Fatalf("position %v from %q", *at, lines)
 			}
 		}

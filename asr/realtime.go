@@ -2,7 +2,6 @@ package asr
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"fmt"
 	"net/url"
@@ -16,17 +15,10 @@ const realtimeRate = 24000
 
 // OpenAIRealtime is a transcription session, or a conversation that is asked
 // not to answer, whichever the server opens.
-var OpenAIRealtime = Dialect{
-	Name: "openai-realtime", Rate: realtimeRate, MaxChunk: 10 * time.Second, Basis: BasisProbe, CanForce: true,
-	Open: func(ctx context.Context, target transport.Target, options Options) (Session, error) {
-		query := url.Values{}
-		if target.URL != nil && !target.URL.Query().Has("model") {
-			query.Set("intent", "transcription")
-		}
-		target, _ = withDefaults(withKey(target, "Bearer ", options.Key), "/v1/realtime", query)
-		return openStream(ctx, target, &realtime{core: newCore(realtimeRate, options)})
-	},
-}
+var OpenAIRealtime = Streaming(
+	Dialect{Name: "openai-realtime", Rate: realtimeRate, MaxChunk: 10 * time.Second, CanForce: true},
+	func() Adapter { return new(realtime) },
+)
 
 const (
 	// leastCommit is the shortest buffer that may be committed.
@@ -36,7 +28,7 @@ const (
 )
 
 type realtime struct {
-	core
+	Kit
 	items
 	// planned takes effect when the server confirms the settings sent at configured.
 	planned    *Info
@@ -78,26 +70,39 @@ type turnDetection struct {
 	Respond   *bool   `json:"create_response,omitempty"`
 }
 
+func (r *realtime) Prepare(target *transport.Target) {
+	query := url.Values{}
+	if target.URL != nil && !target.URL.Query().Has("model") {
+		query.Set("intent", "transcription")
+	}
+	r.Kit.Prepare(target)
+	setDefaults(target, "/v1/realtime", query)
+}
+
+// Hello waits for the server, which speaks first.
+func (r *realtime) Hello() {}
+
 // configure answers the greeting. Imitations have their own model, ignore
 // prompt and padding, and take a commit for nothing.
 func (r *realtime) configure(conversation, imitation bool) {
-	o, info := r.options, newInfo()
+	o, info := r.Options, newInfo()
 	update := realtimeUpdate{Type: "session.update"}
 	update.Session.Type = "transcription"
 	input := &update.Session.Audio.Input
 	input.Format.Type, input.Format.Rate = "audio/pcm", realtimeRate
 	t := &input.Transcription
-	t.Model, t.Language, t.Prompt = cmp.Or(o.Model, "gpt-4o-transcribe"), o.language(), o.Prompt
+	t.Model, t.Language, t.Prompt = cmp.Or(o.Model, "gpt-4o-transcribe"), o.LanguageCode(), o.Prompt
 	info.Effective["language"] = o.Language
 	if !imitation {
 		info.Model, info.Effective["model"], info.Effective["prompt"] = t.Model, t.Model, t.Prompt
 	}
-	if r.manual = o.ClientEndpoint && !imitation; !r.manual {
-		silence := o.EndpointSilence
-		if o.ClientEndpoint {
-			silence += clientLead
+	r.manual = o.ClientEndpoint && !imitation
+	if !r.manual {
+		silence := o.serverSilence()
+		input.Detection = &turnDetection{
+			Type: "server_vad", Threshold: o.VADThreshold,
+			Silence: silence.Milliseconds(), Pad: o.SpeechPad.Milliseconds(),
 		}
-		input.Detection = &turnDetection{Type: "server_vad", Threshold: o.VADThreshold, Silence: silence.Milliseconds(), Pad: o.SpeechPad.Milliseconds()}
 		info.setSilence(silence)
 		info.Effective["vad-threshold"] = fmt.Sprint(o.VADThreshold)
 		if !imitation {
@@ -110,18 +115,18 @@ func (r *realtime) configure(conversation, imitation bool) {
 	if conversation {
 		update.Session.Type = "realtime"
 	}
-	r.sendText(encodeJSON(update))
+	r.SendJSON(update)
 	r.planned, r.configured = info, r.now
 }
 
-func (r *realtime) audio(a Audio) {
-	r.sendText(`{"type":"input_audio_buffer.append","audio":"` + base64.StdEncoding.EncodeToString(s16(a.PCM)) + `"}`)
+func (r *realtime) Audio(a Audio) {
+	r.SendText(`{"type":"input_audio_buffer.append","audio":"` + base64.StdEncoding.EncodeToString(S16(a.PCM)) + `"}`)
 	r.uncommitted = r.uncommitted || a.InUtterance
 }
 
-func (r *realtime) force() { r.endTurn(false) }
+func (r *realtime) Force() { r.endTurn(false) }
 
-func (r *realtime) end() {
+func (r *realtime) End() {
 	if !r.manual || r.uncommitted { // committed silence invites made-up text
 		r.endTurn(true)
 	}
@@ -129,18 +134,18 @@ func (r *realtime) end() {
 
 func (r *realtime) endTurn(last bool) {
 	if !r.manual {
-		sendSilence(r, *r.info.Silence+2*silenceFrame, silenceFrame)
+		r.SendSilence(*r.info.Silence + 2*silenceFrame)
 		return
 	}
-	if held := r.position() - r.committedTo; held > 0 {
-		sendSilence(r, leastCommit-held, leastCommit)
-		r.sendText(`{"type":"input_audio_buffer.commit"}`)
-		r.commits = append(r.commits[max(0, len(r.commits)-remembered):], force{at: r.position(), flush: last})
-		r.committedTo, r.uncommitted = r.position(), false
+	if held := r.Position() - r.committedTo; held > 0 {
+		r.sendSilence(leastCommit-held, leastCommit)
+		r.SendText(`{"type":"input_audio_buffer.commit"}`)
+		r.commits = append(r.commits[max(0, len(r.commits)-remembered):], force{at: r.Position(), flush: last})
+		r.committedTo, r.uncommitted = r.Position(), false
 	}
 }
 
-func (r *realtime) tick() error {
+func (r *realtime) Tick() error {
 	if r.info == nil && r.planned != nil && r.now.Sub(r.configured) >= 2*greetingWait {
 		r.info = r.planned // older imitations confirm nothing
 	}
@@ -162,9 +167,9 @@ type realtimeEvent struct {
 	Error                   struct{ Type, Code, Message string }
 }
 
-func (r *realtime) parse(m transport.Message) error {
+func (r *realtime) Parse(m transport.Message) error {
 	var e realtimeEvent
-	if !decode(m, &e) {
+	if !Decode(m, &e) {
 		return nil
 	}
 	switch kind := strings.TrimPrefix(e.Type, "transcription_"); {
@@ -199,6 +204,6 @@ func (r *realtime) failure(e realtimeEvent) error {
 	if r.info == nil {
 		return &ServerError{Reason: reason}
 	}
-	r.warn(reason)
+	r.Warn(reason)
 	return nil
 }

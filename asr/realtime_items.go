@@ -45,13 +45,15 @@ func (r *realtime) itemEvent(e realtimeEvent) {
 	switch e.Type {
 	case "input_audio_buffer.speech_started":
 		it := r.find(e.Item)
-		if it.End, it.Endpoint = nil, nil; it.Start == nil && e.Start != nil {
+		it.End, it.Endpoint = nil, nil
+		if it.Start == nil && e.Start != nil {
 			it.Start = r.millis(*e.Start)
 		}
 	case "input_audio_buffer.speech_stopped":
 		if it := r.find(e.Item); e.End != nil { // which includes the silence wait
 			it.Endpoint, it.Reason = r.millis(*e.End), reasonSilence
-			if it.End = it.Endpoint; r.ending() && it.End != nil && *it.End == r.position() {
+			it.End = it.Endpoint
+			if r.Ending() && it.End != nil && *it.End == r.Position() {
 				it.Reason = reasonFlush
 			}
 		}
@@ -73,7 +75,7 @@ func (r *realtime) itemEvent(e realtimeEvent) {
 	case transcription + "failed":
 		it := r.find(e.Item)
 		it.Final, it.Error = true, "the server failed to transcribe it: "+clip(e.Error.Message, maxText)
-		r.warn(it.Error)
+		r.Warn(it.Error)
 		r.queue(it, it.Result)
 	}
 }
@@ -87,7 +89,7 @@ func (r *realtime) queue(it *item, result Result) {
 		repeats, longer := r.repeats(result)
 		if !result.Final {
 			if !repeats {
-				r.partial(result)
+				r.Partial(result)
 			}
 			return
 		}
@@ -95,8 +97,9 @@ func (r *realtime) queue(it *item, result Result) {
 			r.utterance--
 			result.Start = r.reopenable.Start
 		}
-		r.final(result)
-		if r.reopenable = nil; !it.committed && result.Text != "" {
+		r.Final(result)
+		r.reopenable = nil
+		if !it.committed && result.Text != "" {
 			r.reopenable = &item{Result: result}
 		}
 	})

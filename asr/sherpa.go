@@ -1,7 +1,6 @@
 package asr
 
 import (
-	"context"
 	"time"
 
 	"captions/transport"
@@ -9,12 +8,10 @@ import (
 
 // Sherpa is both of sherpa-onnx's streaming servers. The C++ one flags finals
 // and times tokens; the Python one only moves on to the next segment.
-var Sherpa = Dialect{
-	Name: "sherpa", Rate: 16000, MaxChunk: 10 * time.Second, Basis: BasisProbe, CanForce: true,
-	Open: func(ctx context.Context, target transport.Target, options Options) (Session, error) {
-		return openStream(ctx, withKey(target, "Bearer ", options.Key), &sherpa{core: newCore(16000, options)})
-	},
-}
+var Sherpa = Streaming(
+	Dialect{Name: "sherpa", MaxChunk: 10 * time.Second, CanForce: true},
+	func() Adapter { return new(sherpa) },
+)
 
 const (
 	// sherpaPause covers the default endpoint of 1.2 s and the two model windows that show it.
@@ -24,18 +21,17 @@ const (
 )
 
 type sherpa struct {
-	core
+	Kit
 	segment int
 }
 
-func (s *sherpa) hello()        { s.info = newInfo() }
-func (s *sherpa) audio(a Audio) { s.sendBinary(f32(a.PCM)) }
-func (s *sherpa) force()        { sendSilence(s, sherpaPause, silenceFrame) }
-func (s *sherpa) end()          { s.sendText("Done") }
+func (s *sherpa) Audio(a Audio) { s.SendBinary(F32(a.PCM)) }
+func (s *sherpa) Force()        { s.SendSilence(sherpaPause) }
+func (s *sherpa) End()          { s.SendText("Done") }
 
-func (s *sherpa) parse(m transport.Message) error {
-	if s.ending() && string(m.Data) == "Done!" {
-		return errDone
+func (s *sherpa) Parse(m transport.Message) error {
+	if s.Ending() && string(m.Data) == "Done!" {
+		return ErrDone
 	}
 	var reply struct {
 		Text       *string
@@ -44,11 +40,11 @@ func (s *sherpa) parse(m transport.Message) error {
 		StartTime  float64 `json:"start_time"`
 		IsFinal    bool    `json:"is_final"`
 	}
-	if !decode(m, &reply) || reply.Text == nil || reply.Segment < s.segment {
+	if !Decode(m, &reply) || reply.Text == nil || reply.Segment < s.segment {
 		return nil
 	}
 	if reply.Segment > s.segment && s.open.Text != "" {
-		s.final(s.credit(s.open))
+		s.Final(s.Credit(s.open))
 	}
 	s.segment = reply.Segment
 	r := Result{Text: *reply.Text}
@@ -58,11 +54,11 @@ func (s *sherpa) parse(m transport.Message) error {
 	}
 	switch {
 	case !reply.IsFinal:
-		s.partial(r)
+		s.Partial(r)
 	case cleanText(r.Text) == "":
-		s.final(r)
+		s.Final(r)
 	default:
-		s.final(s.credit(r))
+		s.Final(s.Credit(r))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package asr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,6 @@ import (
 
 const (
 	tickPeriod = 100 * time.Millisecond
-	// eventBuffer is how far the caller may fall behind before arrival stamps suffer.
-	eventBuffer = 1024
 	// freeLead is how far ahead of a server's speed limit audio may run.
 	freeLead = 2 * time.Second
 )
@@ -23,26 +22,22 @@ const (
 // the caller does not.
 type stream struct {
 	conn transport.Conn
-	witness
-	pulse
-	info     Info
+	session
+	heartbeat
 	ready    chan struct{}
 	arrivals chan arrival
-	events   chan Event
 	// nudge tells probe that the adapter has something to send.
 	nudge chan struct{}
 	// writing is a lock. Unlike a mutex, waiting for it lets virtual time pass.
 	writing chan struct{}
 	// paced is when the audio sent so far is within the server's speed limit.
 	paced  time.Time
-	over   context.Context
-	fail   context.CancelCauseFunc
 	closed chan struct{}
 	close  func()
 
 	mu      sync.Mutex
-	adapter adapter
-	core    *core
+	adapter Adapter
+	kit     *Kit
 	// greeting is the last message before the server was ready.
 	greeting string
 }
@@ -55,11 +50,11 @@ type arrival struct {
 	at   time.Time
 }
 
-func openStream(ctx context.Context, target transport.Target, a adapter) (Session, error) {
-	c := a.shared()
+func openStream(ctx context.Context, target transport.Target, a Adapter) (Session, error) {
+	c := a.kit()
 	s := &stream{
-		adapter: a, core: c, witness: witness{c.options.Dump, target.Scrubber(c.options.Key)},
-		ready: make(chan struct{}), arrivals: make(chan arrival, 32), events: make(chan Event, eventBuffer),
+		adapter: a, kit: c, session: newSession(target, c.Options),
+		ready: make(chan struct{}), arrivals: make(chan arrival, 32),
 		nudge: make(chan struct{}, 1), writing: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 	s.close = sync.OnceFunc(func() { close(s.closed) })
@@ -69,10 +64,9 @@ func openStream(ctx context.Context, target transport.Target, a adapter) (Sessio
 		return nil, s.clean(err)
 	}
 	s.conn, s.opened = conn, time.Now()
-	s.over, s.fail = context.WithCancelCause(context.Background())
 	context.AfterFunc(s.over, func() { conn.Close() })
 	c.now, c.lastSent, c.lastHeard = s.opened, s.opened, s.opened
-	a.hello()
+	a.Hello()
 	go s.receive()
 	go s.interpret()
 	go s.probe()
@@ -95,18 +89,16 @@ func openStream(ctx context.Context, target transport.Target, a adapter) (Sessio
 	return nil, s.clean(err)
 }
 
-func (s *stream) Info() Info           { return s.info }
-func (s *stream) Events() <-chan Event { return s.events }
-
 func (s *stream) Send(a Audio) error {
 	if len(a.PCM) == 0 {
 		return nil // some servers take an empty frame for the end
 	}
 	err := s.send(func() {
-		if s.core.advance(a); a.InUtterance {
-			s.core.lastSpeech = s.core.now
+		s.kit.advance(a)
+		if a.InUtterance {
+			s.kit.lastSpeech = s.kit.now
 		}
-		s.adapter.audio(a)
+		s.adapter.Audio(a)
 	})
 	s.pace(len(a.PCM))
 	return err
@@ -114,13 +106,13 @@ func (s *stream) Send(a Audio) error {
 
 // pace waits after a send, not before the next, so that the wait counts as queueing.
 func (s *stream) pace(samples int) {
-	if s.core.maxSpeed == 0 {
+	if s.kit.maxSpeed == 0 {
 		return
 	}
 	if now := time.Now(); s.paced.Before(now) {
 		s.paced = now
 	}
-	s.paced = s.paced.Add(time.Duration(float64(samples) / float64(s.core.rate) / s.core.maxSpeed * float64(time.Second)))
+	s.paced = s.paced.Add(time.Duration(float64(samples) / float64(s.kit.rate) / s.kit.maxSpeed * float64(time.Second)))
 	select {
 	case <-time.After(time.Until(s.paced) - freeLead):
 	case <-s.over.Done():
@@ -129,26 +121,19 @@ func (s *stream) pace(samples int) {
 
 func (s *stream) Force() error {
 	return s.send(func() {
-		s.core.noteForce(false)
-		s.adapter.force()
+		s.kit.noteForce(false)
+		s.adapter.Force()
 	})
 }
 
 func (s *stream) End() error {
 	return s.send(func() {
-		if s.core.speaking { // otherwise the last final may be on its way already
-			s.core.noteForce(true)
+		if s.kit.speaking { // otherwise the last final may be on its way already
+			s.kit.noteForce(true)
 		}
-		s.core.ended = s.core.now
-		s.adapter.end()
+		s.kit.ended = s.kit.now
+		s.adapter.End()
 	})
-}
-
-func (s *stream) Err() error {
-	if err := context.Cause(s.over); !errors.Is(err, errDone) {
-		return s.clean(err)
-	}
-	return nil
 }
 
 func (s *stream) Close() {
@@ -161,10 +146,10 @@ func (s *stream) send(encode func()) error {
 	s.writing <- struct{}{}
 	defer func() { <-s.writing }()
 	s.mu.Lock()
-	s.core.now = time.Now()
+	s.kit.now = time.Now()
 	encode()
-	messages := s.core.outbox
-	s.core.outbox = nil
+	messages := s.kit.outbox
+	s.kit.outbox = nil
 	s.mu.Unlock()
 	for _, m := range messages {
 		s.frame(time.Now(), ">", m)
@@ -195,20 +180,20 @@ func (s *stream) arrive(a arrival) {
 
 func (s *stream) interpret() {
 	defer close(s.events)
-	tick := time.NewTicker(s.core.tickPeriod)
+	tick := time.NewTicker(tickPeriod)
 	defer tick.Stop()
 	err := s.step(time.Now(), func() error { return nil })
 	for err == nil {
-		var impatient <-chan time.Time
-		if deadline, ok := s.core.patience(); ok {
-			impatient = time.After(time.Until(deadline))
+		var overdue <-chan time.Time
+		if deadline, ok := s.kit.reorderDeadline(); ok {
+			overdue = time.After(time.Until(deadline))
 		}
 		select {
 		case a := <-s.arrivals:
 			s.heard = time.Now()
 			err = s.step(a.at, func() error { return s.take(a) })
-		case <-impatient:
-			err = s.step(time.Now(), func() error { s.core.skip(); return nil })
+		case <-overdue:
+			err = s.step(time.Now(), func() error { s.kit.skip(); return nil })
 		case <-tick.C:
 			if len(s.arrivals) == 0 { // or the server is not as quiet as it seems
 				err = s.step(time.Now(), s.tick)
@@ -221,7 +206,7 @@ func (s *stream) interpret() {
 }
 
 func (s *stream) tick() error {
-	if err := s.adapter.tick(); err != nil || s.core.info == nil {
+	if err := s.adapter.Tick(); err != nil || s.kit.info == nil {
 		return err
 	}
 	return s.check()
@@ -230,14 +215,14 @@ func (s *stream) tick() error {
 // step calls the adapter, and hands on whatever it has to report.
 func (s *stream) step(now time.Time, call func() error) error {
 	s.mu.Lock()
-	c := s.core
+	c := s.kit
 	c.now = now
 	wasReady := !s.readied.IsZero()
-	err := call()
+	err := cmp.Or(call(), c.unsendable)
 	if err != nil {
 		c.drain()
 	}
-	if errors.Is(err, errDone) {
+	if errors.Is(err, ErrDone) {
 		c.promote(reasonFlush, "")
 	}
 	events, toSend := c.events, len(c.outbox) > 0
@@ -268,7 +253,7 @@ func (s *stream) step(now time.Time, call func() error) error {
 }
 
 func (s *stream) take(a arrival) error {
-	c := s.core
+	c := s.kit
 	if a.pong {
 		if sent, ok := s.answered(a.Data, a.at); ok {
 			c.report(Event{Kind: Pong, Sent: sent})
@@ -278,14 +263,14 @@ func (s *stream) take(a arrival) error {
 	if a.err != nil {
 		s.line(a.at, "<", "["+a.err.Error()+"]")
 		if goodbye, ok := errors.AsType[*transport.CloseError](a.err); ok {
-			return s.adapter.closed(goodbye)
+			return s.adapter.Closed(goodbye)
 		}
 		return a.err
 	}
 	s.frame(a.at, "<", a.Message)
 	greeting := c.info == nil
 	c.routine, c.lastHeard = false, a.at
-	err := s.adapter.parse(a.Message)
+	err := s.adapter.Parse(a.Message)
 	switch {
 	case greeting:
 		s.greeting, c.events = s.quote(a.Message), nil

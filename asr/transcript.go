@@ -46,22 +46,6 @@ type numbered struct {
 	at   time.Time
 }
 
-// partial reports the current utterance's text, if it changed.
-func (t *transcript) partial(r Result) {
-	if r.Text = cleanText(r.Text); r.Text != "" && r.Text != t.open.Text {
-		r.Utterance = t.utterance
-		t.publish(r)
-	}
-}
-
-// final ends the current utterance. A blank one is reported only if it tells something.
-func (t *transcript) final(r Result) {
-	if cleanText(r.Text) != "" || t.open.Text != "" || r.Endpoint != nil {
-		r.Utterance, r.Final = t.utterance, true
-		t.publish(r)
-	}
-}
-
 // inTurn calls show once the results before seq are complete, with now set
 // back to this one's arrival. seq counts from 1. Repeats are dropped.
 func (t *transcript) inTurn(seq int, last bool, show func()) {
@@ -103,8 +87,8 @@ func (t *transcript) release() {
 	}
 }
 
-// patience returns when to stop waiting for a missing result, if one is missing.
-func (t *transcript) patience() (time.Time, bool) {
+// reorderDeadline returns when to stop waiting for a missing result, if one is missing.
+func (t *transcript) reorderDeadline() (time.Time, bool) {
 	if len(t.early) == 0 {
 		return time.Time{}, false
 	}
@@ -115,7 +99,8 @@ func (t *transcript) patience() (time.Time, bool) {
 func (t *transcript) skip() {
 	next := t.early[0]
 	missing := next.seq - 1 - t.passed
-	t.note(Note{Kind: NoteSkipped, Count: missing, Text: fmt.Sprintf("skipped %d of the server's results, missing for %v", missing, reorderWait)})
+	text := fmt.Sprintf("skipped %d of the server's results, missing for %v", missing, reorderWait)
+	t.note(Note{Kind: NoteSkipped, Count: missing, Text: text})
 	t.passed, t.gap = next.seq-1, true
 	t.release()
 }
@@ -149,8 +134,7 @@ func (t *transcript) report(e Event) {
 	t.events = append(t.events, e)
 }
 
-func (t *transcript) note(n Note)      { t.report(Event{Kind: Notice, Note: n}) }
-func (t *transcript) warn(text string) { t.note(Note{Kind: NoteWarning, Text: text}) }
+func (t *transcript) note(n Note) { t.report(Event{Kind: Notice, Note: n}) }
 
 // plausible bounds a result's text, and removes figures that cannot be true.
 func plausible(r Result) Result {

@@ -2,7 +2,6 @@ package asr
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"fmt"
 	"strconv"
@@ -17,12 +16,10 @@ import (
 // WhisperLive transcribes its buffer again and again, and has neither a
 // silence endpoint nor a flush. Force and End make a final of the open segment
 // once it has settled, and its words are taken out of what the server sends later.
-var WhisperLive = Dialect{
-	Name: "whisperlive", Rate: 16000, MaxChunk: 10 * time.Second, Basis: BasisProbe, CanForce: true,
-	Open: func(ctx context.Context, target transport.Target, options Options) (Session, error) {
-		return openStream(ctx, withKey(target, "Bearer ", options.Key), &whisperLive{core: newCore(16000, options)})
-	},
-}
+var WhisperLive = Streaming(
+	Dialect{Name: "whisperlive", MaxChunk: 10 * time.Second, CanForce: true},
+	func() Adapter { return new(whisperLive) },
+)
 
 const (
 	// leastBuffer is what the server must hold before it transcribes.
@@ -32,7 +29,7 @@ const (
 )
 
 type whisperLive struct {
-	core
+	Kit
 	language string
 	// completed is the end of the last completed segment, in the server's seconds.
 	completed float64
@@ -57,16 +54,17 @@ type liveSegment struct {
 	Completed        bool
 }
 
-func (w *whisperLive) hello() {
+func (w *whisperLive) Hello() {
 	var language *string
-	if w.language = w.options.language(); w.language != "" {
+	w.language = w.Options.LanguageCode()
+	if w.language != "" {
 		language = new(w.language)
 	}
 	type detector struct {
 		Threshold float64 `json:"threshold"`
 	}
-	o := w.options
-	w.sendText(encodeJSON(struct {
+	o := w.Options
+	w.SendJSON(struct {
 		UID      string   `json:"uid"`
 		Language *string  `json:"language"`
 		Task     string   `json:"task"`
@@ -74,28 +72,29 @@ func (w *whisperLive) hello() {
 		UseVAD   bool     `json:"use_vad"`
 		Prompt   string   `json:"initial_prompt,omitempty"`
 		Detector detector `json:"vad_parameters"`
-	}{rand.Text(), language, "transcribe", cmp.Or(o.Model, "small"), true, o.Prompt, detector{cmp.Or(o.VADThreshold, 0.5)}}))
+	}{rand.Text(), language, "transcribe", cmp.Or(o.Model, "small"), true, o.Prompt, detector{cmp.Or(o.VADThreshold, 0.5)}})
 }
 
-func (w *whisperLive) audio(a Audio) {
-	if w.sendBinary(f32(a.PCM)); a.InUtterance {
-		w.spokenTo = w.position()
+func (w *whisperLive) Audio(a Audio) {
+	w.SendBinary(F32(a.PCM))
+	if a.InUtterance {
+		w.spokenTo = w.Position()
 	}
 }
 
-func (w *whisperLive) force() { w.asked, w.passes = &force{at: w.position()}, 0 }
+func (w *whisperLive) Force() { w.asked, w.passes = &force{at: w.Position()}, 0 }
 
-// end does not send END_OF_AUDIO, which would drop what is not yet transcribed.
-func (w *whisperLive) end() {
-	sendSilence(w, leastBuffer, silenceFrame)
+// End does not send END_OF_AUDIO, which would drop what is not yet transcribed.
+func (w *whisperLive) End() {
+	w.SendSilence(leastBuffer)
 	if w.asked == nil || w.spokenTo > w.asked.at {
-		w.asked, w.passes = &force{at: w.position(), flush: true}, 0
+		w.asked, w.passes = &force{at: w.Position(), flush: true}, 0
 	}
 }
 
-// tick gives up on passes that do not come: the server is silent when its own detector hears nothing.
-func (w *whisperLive) tick() error {
-	if !w.ending() {
+// Tick gives up on passes that do not come: the server is silent when its own detector hears nothing.
+func (w *whisperLive) Tick() error {
+	if !w.Ending() {
 		return nil
 	}
 	limit := max(endQuiet, 2*w.pass)
@@ -110,12 +109,12 @@ func (w *whisperLive) caughtUp() bool {
 	return w.spokenTo == 0 || w.shownTo > 0 && w.shownTo+w.forceSilence+time.Second >= w.spokenTo
 }
 
-func (w *whisperLive) parse(m transport.Message) error {
+func (w *whisperLive) Parse(m transport.Message) error {
 	var reply struct {
 		Status, Language string
 		Segments         []liveSegment
 	}
-	if !decode(m, &reply) {
+	if !Decode(m, &reply) {
 		return nil
 	}
 	message := gjson.GetBytes(m.Data, "message").String() // text or a number
@@ -129,7 +128,7 @@ func (w *whisperLive) parse(m transport.Message) error {
 	case reply.Status == "ERROR":
 		return &ServerError{Reason: message}
 	case reply.Status == "WARNING":
-		w.warn(message)
+		w.Warn(message)
 	case reply.Language != "":
 		w.language = reply.Language
 	case len(reply.Segments) > 0:
@@ -139,9 +138,10 @@ func (w *whisperLive) parse(m transport.Message) error {
 }
 
 func (w *whisperLive) becomeReady() {
-	o := w.options
+	o := w.Options
 	w.routine, w.info = true, &Info{Model: o.Model, Effective: map[string]string{
-		"language": o.Language, "model": o.Model, "prompt": o.Prompt, "vad-threshold": fmt.Sprint(cmp.Or(o.VADThreshold, 0.5)),
+		"language": o.Language, "model": o.Model, "prompt": o.Prompt,
+		"vad-threshold": fmt.Sprint(cmp.Or(o.VADThreshold, 0.5)),
 	}}
 }
 
@@ -165,12 +165,13 @@ func (w *whisperLive) takePass(segments []liveSegment) error {
 	// The first pass to end after a force may have begun before it.
 	w.passes++
 	const restless = 4
-	if settled := w.passes >= 2 && (w.open.Text == before || !isOpen) && (w.caughtUp() || !w.ending()); !settled && w.passes < restless {
+	settled := w.passes >= 2 && (w.open.Text == before || !isOpen) && (w.caughtUp() || !w.Ending())
+	if !settled && w.passes < restless {
 		return nil
 	}
 	w.promoteOpen()
-	if w.ending() && w.open.Text == "" {
-		return errDone
+	if w.Ending() && w.open.Text == "" {
+		return ErrDone
 	}
 	return nil
 }
@@ -193,11 +194,11 @@ func (w *whisperLive) takeSegment(s liveSegment, start, end float64) {
 	if s.Completed {
 		w.completed = end
 		if r.Text != "" {
-			w.final(r)
+			w.Final(r)
 		}
 		return
 	}
-	w.partial(r)
+	w.Partial(r)
 	if r.Text != "" {
 		w.open.End, w.openEnd = r.End, end
 	}
@@ -221,5 +222,5 @@ func (w *whisperLive) promoteOpen() {
 	} else {
 		r.Endpoint = &asked.at
 	}
-	w.final(r)
+	w.Final(r)
 }

@@ -51,7 +51,8 @@ func overlap(a, b []string) (ofA, ofB int) {
 		above := slices.Clone(row)
 		row[0] = i + 1
 		for j := range b {
-			if row[j+1] = min(above[j+1], row[j], above[j]) + 1; a[i] == b[j] {
+			row[j+1] = min(above[j+1], row[j], above[j]) + 1
+			if a[i] == b[j] {
 				row[j+1] = above[j]
 			}
 		}

@@ -13,8 +13,8 @@ const (
 	deadAfter = 4 * time.Second
 )
 
-// A pulse tells a quiet server from a connection that is half open.
-type pulse struct {
+// A heartbeat tells a quiet server from a connection that is half open.
+type heartbeat struct {
 	opened, readied, heard time.Time
 	// pongs is set once the server has answered a ping. Some never do.
 	pongs bool
@@ -24,41 +24,41 @@ type pulse struct {
 
 // check returns an error if a server that answers pings has stopped, or if
 // one that does not has stopped reading.
-func (p *pulse) check() error {
-	if time.Since(p.heard) < deadAfter {
+func (h *heartbeat) check() error {
+	if time.Since(h.heard) < deadAfter {
 		return nil
 	}
-	if p.pongs {
+	if h.pongs {
 		return fmt.Errorf("no answer for %v, not even to a ping", deadAfter)
 	}
-	if since := p.blocked.Load(); since != nil && time.Since(*since) >= deadAfter {
+	if since := h.blocked.Load(); since != nil && time.Since(*since) >= deadAfter {
 		return fmt.Errorf("the server has neither answered nor read for %v", deadAfter)
 	}
 	return nil
 }
 
-func (p *pulse) write(do func() error) error {
-	p.blocked.Store(new(time.Now()))
-	defer p.blocked.Store(nil)
+func (h *heartbeat) write(do func() error) error {
+	h.blocked.Store(new(time.Now()))
+	defer h.blocked.Store(nil)
 	return do()
 }
 
 // stamp returns a ping's payload, which is the time it was sent.
-func (p *pulse) stamp() []byte {
-	return binary.BigEndian.AppendUint64(nil, uint64(time.Since(p.opened)))
+func (h *heartbeat) stamp() []byte {
+	return binary.BigEndian.AppendUint64(nil, uint64(time.Since(h.opened)))
 }
 
 // answered returns when the ping that a pong echoes was sent.
-func (p *pulse) answered(payload []byte, at time.Time) (time.Time, bool) {
+func (h *heartbeat) answered(payload []byte, at time.Time) (time.Time, bool) {
 	if len(payload) != 8 {
 		return time.Time{}, false
 	}
 	sent := time.Duration(binary.BigEndian.Uint64(payload))
-	if sent < 0 || sent > at.Sub(p.opened) {
+	if sent < 0 || sent > at.Sub(h.opened) {
 		return time.Time{}, false
 	}
-	p.pongs = true
-	return p.opened.Add(sent), true
+	h.pongs = true
+	return h.opened.Add(sent), true
 }
 
 // behindBurst reports whether a ping now would time the server's work on a
@@ -66,7 +66,7 @@ func (p *pulse) answered(payload []byte, at time.Time) (time.Time, bool) {
 func (s *stream) behindBurst() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return time.Since(s.core.burst) < 2*pingPeriod
+	return time.Since(s.kit.burst) < 2*pingPeriod
 }
 
 // probe sends pings behind the audio once the server is ready, and the
