@@ -6,6 +6,8 @@ import "time"
 // a run shares the same values, so none may change them.
 type Update struct {
 	Event Event
+	// Caption is set with a partial or a final, and by a stage that adds a track.
+	Caption *Caption
 	// Timed holds the utterances that this event allowed to be timed. One with
 	// the number of its predecessor replaces it.
 	Timed []Utterance
@@ -17,8 +19,27 @@ type Update struct {
 	Alarms []Diagnosis
 }
 
+// A Caption is the whole text of an utterance so far, as viewers are to see it.
+// It replaces any earlier one of the same utterance and track, and a blank one
+// takes that back. What the server said stays in the Event.
+type Caption struct {
+	Utterance int
+	Text      string
+	Final     bool
+	Language  string
+	// Track is empty for the words as they were spoken, and else names another text of them.
+	Track string
+	Detail
+}
+
 // Update is Add for a caller that shows the run as it goes.
 func (a *Analysis) Update(e Event) Update {
 	timed := a.Add(e)
-	return Update{Event: e, Timed: timed, Position: a.timeline.heard().Duration(), Lag: a.Lag(), Alarms: a.Alarms()}
+	u := Update{Event: e, Timed: timed, Position: a.timeline.heard().Duration(), Lag: a.Lag(), Alarms: a.Alarms()}
+	if t := e.Text; t != nil {
+		u.Caption = &Caption{
+			Utterance: t.Utterance, Text: t.Text, Final: e.Type == TypeFinal, Language: t.Language, Detail: t.Detail,
+		}
+	}
+	return u
 }

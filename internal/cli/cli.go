@@ -17,10 +17,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"captions/capture"
-	"captions/internal/launch"
 	"captions/internal/plain"
-	"captions/internal/settings"
+	"captions/internal/record"
+	"captions/internal/servers"
 	"captions/ledger"
+	"captions/live"
+	"captions/settings"
 )
 
 // Exit codes.
@@ -54,19 +56,23 @@ type app struct {
 	// These are ready once a command runs.
 	settings settings.Set
 	log      zerolog.Logger
-	launcher *launch.Launcher
+	// ready means that the arguments were accepted.
+	ready bool
+	// client runs captions, and pool serves the commands that reach a recognizer themselves.
+	client live.Client
+	pool   servers.Pool
 }
 
 // Main runs one command and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	capture.GuardPortAudio()
+	collectSooner()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, console: &console{out: stderr}}
 	root := a.rootCommand()
 	root.SetArgs(withDefaultCommand(root, args))
 	err := root.Execute()
-	if a.launcher != nil {
-		a.launcher.Close()
-	}
+	a.client.Close()
+	a.pool.Close()
 	if err == nil {
 		return 0
 	}
@@ -79,8 +85,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	switch {
 	case errors.As(err, new(gateError)):
 		return exitGate
-	case a.launcher == nil, errors.As(err, new(usageError)), errors.As(err, new(launch.ConfigError)):
-		return exitUsage // without a launcher, the arguments were never accepted
+	case !a.ready, errors.As(err, new(usageError)), errors.As(err, new(settings.Error)):
+		return exitUsage
 	}
 	return exitFailure
 }
@@ -102,7 +108,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlagError)
 	groupFlagsInHelp(root)
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "config file (default: captions/config.toml in the user's config folder)")
-	settings.AddFlags(root.PersistentFlags(), settings.GroupGeneral)
+	addSettingFlags(root.PersistentFlags(), settings.GroupGeneral)
 
 	root.AddCommand(a.captionCommands()...)
 	root.AddCommand(a.experimentCommands()...)
@@ -128,21 +134,35 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
 	if a.settings, err = settings.Load(a.configPath); err != nil {
 		return err
 	}
-	if a.settings, err = a.settings.WithFlags(cmd.Flags()); err != nil {
+	if a.settings, err = withFlags(a.settings, cmd.Flags()); err != nil {
 		return err
 	}
 	if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 		return err
 	}
 	a.log = newLogger(a.console, a.settings.LogLevel)
-	a.launcher = &launch.Launcher{Log: a.log, Progress: a.stderr, Stdin: a.stdin, Version: buildVersion()}
-	if a.dumpWire {
-		a.launcher.Dump = a.console
-	}
+	a.ready = true
 	return nil
 }
 
-func (a *app) archive() ledger.Archive { return launch.Archive(a.settings) }
+// host describes this program to a built-in recognizer.
+func (a *app) host() servers.Host {
+	executable, _ := os.Executable() // without it, what needs it says so
+	return servers.Host{Log: a.log, Progress: a.stderr, Executable: executable}
+}
+
+// runOptions returns o with the settings and the streams of a command.
+func (a *app) runOptions(command string, o live.Options) live.Options {
+	host := a.host()
+	o.Config, o.Stdin, o.Log, o.Progress = a.settings, a.stdin, host.Log, host.Progress
+	o.Program = live.Program{Command: command, Version: buildVersion(), Executable: host.Executable}
+	if a.dumpWire {
+		o.Dump = a.console
+	}
+	return o
+}
+
+func (a *app) archive() ledger.Archive { return record.Archive(a.settings) }
 
 // interrupts returns a channel that the first Ctrl-C closes, after saying what
 // happens next. The second quits at once. Until release, logging never waits.
@@ -168,6 +188,14 @@ func (a *app) interrupts(next string) (stop <-chan struct{}, release func()) {
 		a.console.attach()
 		signal.Stop(signals)
 		close(done)
+	}
+}
+
+// collectSooner suits a heap that is mostly a recognizer's working memory. That has no
+// pointers for the collector to follow, and by default as much garbage would pile up beside it.
+func collectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30)
 	}
 }
 

@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"captions/internal/doctor"
-	"captions/internal/launch"
 	"captions/internal/report"
+	"captions/internal/servers"
+	"captions/live"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -20,7 +21,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var findings []doctor.Finding
 		failed := 0
-		doctor.Examine(cmd.Context(), a.launcher, a.settings, func(f doctor.Finding) {
+		doctor.Examine(cmd.Context(), &a.client, a.runOptions(cmd.Name(), live.Options{}), func(f doctor.Finding) {
 			if findings = append(findings, f); f.Verdict == doctor.Fail {
 				failed++
 			}
@@ -82,21 +83,21 @@ func (a *app) probeCommand() *cobra.Command {
 }
 
 // probeTarget keeps one server's key and headers from the others.
-func (a *app) probeTarget(ctx context.Context, name string, among int) (*launch.Server, error) {
-	set := a.settings
-	var err error
+func (a *app) probeTarget(ctx context.Context, name string, among int) (server *servers.Recognizer, err error) {
+	set, find := a.settings, servers.Primary
 	if among > 1 {
-		if set, err = set.Only(name); err != nil {
-			return nil, err
-		}
-		return a.launcher.OtherServer(ctx, set)
+		set, err = set.Only(name)
+		find = servers.Other
+	} else if name != "" {
+		set, err = set.With("server", name)
 	}
-	if name != "" {
-		if set, err = set.With("server", name); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
-	return a.launcher.Server(ctx, set, 0)
+	if server, err = find(set); err != nil {
+		return nil, err
+	}
+	return server, a.pool.Start(ctx, a.host(), server)
 }
 
 func (a *app) printProbes(probes []doctor.Probe, format string) error {

@@ -10,10 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"captions/internal/launch"
 	"captions/internal/report"
-	"captions/internal/settings"
 	"captions/internal/suggest"
+	"captions/settings"
 )
 
 // serverGroups are the settings of a command that talks to a recognizer.
@@ -21,14 +20,14 @@ var serverGroups = []settings.Group{settings.GroupModel, settings.GroupSpeech, s
 
 // addRunFlags gives cmd every setting of a run.
 func (a *app) addRunFlags(cmd *cobra.Command) {
-	a.addSettings(cmd, launch.RunGroups...)
+	a.addSettings(cmd, settings.RunGroups...)
 	cmd.Flags().BoolVar(&a.dumpWire, "dump-wire", false, "print every frame to and from the server on stderr")
 }
 
 func (a *app) addSettings(cmd *cobra.Command, groups ...settings.Group) {
-	settings.AddFlags(cmd.Flags(), groups...)
-	for _, setting := range settings.Table {
-		if slices.Contains(groups, setting.Group) && setting.Choices() != nil {
+	addSettingFlags(cmd.Flags(), groups...)
+	for _, setting := range settings.In(groups...) {
+		if setting.Choices() != nil {
 			complete(cmd, setting.Name, setting.Choices())
 		}
 	}
@@ -115,14 +114,14 @@ func groupFlagsInHelp(root *cobra.Command) {
 		usages := func(group string) string {
 			subset := pflag.NewFlagSet(group, pflag.ContinueOnError)
 			flags.VisitAll(func(f *pflag.Flag) {
-				if strings.Join(f.Annotations[settings.GroupAnnotation], "") == group {
+				if strings.Join(f.Annotations[groupAnnotation], "") == group {
 					subset.AddFlag(f)
 				}
 			})
 			return subset.FlagUsagesWrapped(report.Width)
 		}
 		text := usages("")
-		for _, group := range settings.Groups() {
+		for _, group := range settingGroups() {
 			if list := usages(string(group)); list != "" {
 				text += "\n" + string(group) + ":\n" + list
 			}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"syscall"
@@ -9,9 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"captions/capture"
-	"captions/internal/launch"
+	"captions/internal/input"
 	"captions/internal/report"
 	"captions/internal/subtitle"
+	"captions/live"
 )
 
 // demoFixture is what is captioned when there is nothing else.
@@ -19,7 +19,7 @@ const demoFixture = "a.wav"
 
 // liveOptions are the flags of the commands that show captions.
 type liveOptions struct {
-	job     launch.Job
+	run     live.Options
 	format  *string
 	outputs outputFlags
 }
@@ -29,10 +29,10 @@ func (a *app) captionCommands() []*cobra.Command {
 }
 
 func (a *app) addLiveFlags(cmd *cobra.Command) *liveOptions {
-	o := &liveOptions{job: launch.Job{Command: cmd.Name()}, format: formatFlag(cmd, "text", "json")}
-	cmd.Flags().StringVar(&o.job.Label, "label", "", "name to keep with the run")
-	cmd.Flags().BoolVar(&o.job.Record, "record", false, "keep the audio beside the ledger, to replay later")
-	durationFlag(cmd, &o.job.Duration, "duration", "stop after this long")
+	o := &liveOptions{format: formatFlag(cmd, "text", "json")}
+	cmd.Flags().StringVar(&o.run.Label, "label", "", "name to keep with the run")
+	cmd.Flags().BoolVar(&o.run.Record, "record", false, "keep the audio beside the ledger, to replay later")
+	durationFlag(cmd, &o.run.Duration, "duration", "stop after this long")
 	o.outputs.addFiles(cmd, "keep the lines now on screen in this `file`, for OBS")
 	o.outputs.addWeb(cmd)
 	a.addRunFlags(cmd)
@@ -45,15 +45,15 @@ func (a *app) liveCommand() *cobra.Command {
 		Example: "  captions live --device USB --language en\n  captions live --srt talk.srt --web\n  captions live --input talk.wav --format json",
 	}
 	o := a.addLiveFlags(cmd)
-	input := cmd.Flags().String("input", "", "audio file to pace like a microphone, or - for stdin")
+	path := cmd.Flags().String("input", "", "audio file to pace like a microphone, or - for stdin")
 	orDemo := cmd.Flags().Bool("or-demo", false, "with no microphone, caption a built-in fixture")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if *input != "" {
-			if o.job.Fixture, err = a.findFixture(*input); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *path != "" {
+			if err := a.findInput(&o.run, *path); err != nil {
 				return err
 			}
 		}
-		err = a.caption(cmd.Context(), o)
+		err := a.caption(cmd, o)
 		if !errors.Is(err, capture.ErrNoDevice) || a.settings.Device != "" {
 			return err
 		}
@@ -61,8 +61,8 @@ func (a *app) liveCommand() *cobra.Command {
 			return fmt.Errorf("%w; 'captions demo' needs none", err)
 		}
 		a.log.Warn().Msg("no microphone was found; captioning the built-in fixture " + demoFixture + " instead")
-		o.job.Fixture = &launch.Fixture{Path: demoFixture, Embedded: true}
-		return a.caption(cmd.Context(), o)
+		o.run.Input, o.run.Replay.Embedded = demoFixture, true
+		return a.caption(cmd, o)
 	}
 	return cmd
 }
@@ -71,29 +71,37 @@ func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "demo", Short: "Caption a built-in recording"}
 	o := a.addLiveFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		o.job.Fixture = &launch.Fixture{Path: demoFixture, Embedded: true}
-		return a.caption(cmd.Context(), o)
+		o.run.Input, o.run.Replay.Embedded = demoFixture, true
+		return a.caption(cmd, o)
 	}
 	return cmd
 }
 
-// findFixture is launch.FindFixture, and says when an embedded fixture stands in.
-func (a *app) findFixture(path string) (*launch.Fixture, error) {
-	fixture, err := launch.FindFixture(path)
+// findFixture is input.FindFixture, and says when an embedded fixture stands in.
+func (a *app) findFixture(path string) (*input.Fixture, error) {
+	fixture, err := input.FindFixture(path)
 	if err == nil && fixture.Embedded {
 		a.log.Info().Msgf("there is no file %s here; using the built-in fixture of that name", path)
 	}
 	return fixture, err
 }
 
+// findInput makes the named fixture the input of o.
+func (a *app) findInput(o *live.Options, path string) error {
+	fixture, err := a.findFixture(path)
+	if err == nil {
+		o.Input, o.Replay.Embedded = fixture.Path, fixture.Embedded
+	}
+	return err
+}
+
 // caption shows one run, then its summary.
-func (a *app) caption(ctx context.Context, o *liveOptions) error {
-	s, err := a.openShow(&o.outputs, o.job)
+func (a *app) caption(cmd *cobra.Command, o *liveOptions) error {
+	s, err := a.openShow(&o.outputs, a.runOptions(cmd.Name(), o.run))
 	if err != nil {
 		return err
 	}
 	summaryOut := a.stderr
-	s.feed.Still, s.job.Frugal = s.alone, s.web == nil
 	switch {
 	case *o.format == "json":
 		s.attachStdout(subtitle.JSON{Out: a.stdout})
@@ -104,12 +112,12 @@ func (a *app) caption(ctx context.Context, o *liveOptions) error {
 			defer a.console.share(nil)
 		}
 		s.attachStdout(view)
-		summaryOut, s.feed.Still = a.stdout, false
+		summaryOut = a.stdout
 	default:
 		s.attachStdout(&subtitle.Finals{Out: a.stdout})
 	}
 
-	run, err := s.run(ctx, "listening to")
+	run, err := s.run(cmd.Context(), "listening to")
 	if run != nil {
 		fmt.Fprintln(summaryOut)
 		// With nowhere to print it, the summary is still in the archive.

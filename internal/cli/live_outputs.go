@@ -16,11 +16,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"captions/capture"
-	"captions/internal/launch"
 	"captions/internal/subtitle"
 	"captions/internal/until"
 	"captions/internal/web"
 	"captions/ledger"
+	"captions/live"
 )
 
 // unpacedDrain is how long a transcription may go on once it is stopped.
@@ -52,7 +52,7 @@ func (o *outputFlags) addWeb(cmd *cobra.Command) {
 }
 
 // files returns the files to write, once sure that none is the input or another of them.
-func (o *outputFlags) files(input *launch.Fixture) ([]outputFile, error) {
+func (o *outputFlags) files(run *live.Options) ([]outputFile, error) {
 	var files []outputFile
 	for _, f := range []outputFile{{"--srt", o.srt, subtitle.SRT}, {"--vtt", o.vtt, subtitle.VTT}, {"--text", o.text, subtitle.Text}} {
 		switch {
@@ -60,7 +60,7 @@ func (o *outputFlags) files(input *launch.Fixture) ([]outputFile, error) {
 			continue
 		case strings.HasPrefix(f.path, "-"):
 			return nil, usagef("%s needs the name of a file, not %s", f.flag, f.path)
-		case input != nil && !input.Embedded && sameFile(f.path, input.Path):
+		case run.Input != "" && !run.Replay.Embedded && sameFile(f.path, run.Input):
 			return nil, usagef("%s %s is the input; give the subtitles another name", f.flag, f.path)
 		}
 		for _, other := range files {
@@ -87,8 +87,8 @@ func sameFile(a, b string) bool {
 // A show is one run and its outputs.
 type show struct {
 	*app
-	job  launch.Job
-	feed subtitle.Feed
+	options live.Options
+	feed    subtitle.Feed
 	// alone means that stdout is the only output.
 	alone bool
 	// written holds the outputs that are meant to have the whole run.
@@ -100,13 +100,15 @@ type show struct {
 }
 
 // openShow checks the outputs that the flags name, so that a mistake shows before anyone speaks.
-func (a *app) openShow(o *outputFlags, job launch.Job) (*show, error) {
-	files, err := o.files(job.Fixture)
+func (a *app) openShow(o *outputFlags, options live.Options) (*show, error) {
+	files, err := o.files(&options)
 	if err != nil {
 		return nil, err
 	}
-	job.Settings, job.Brief = a.settings, true
-	s := &show{app: a, job: job, feed: subtitle.Feed{Patient: job.Unpaced}, alone: len(files) == 0 && o.web == ""}
+	options.Brief = true
+	s := &show{app: a, options: options, alone: len(files) == 0 && o.web == ""}
+	s.feed.Layout = subtitle.Layout{Columns: a.settings.Columns, Lines: a.settings.Lines, MinDisplay: a.settings.MinDisplay}
+	s.feed.Wait = options.Unpaced
 	s.unwatched, s.giveUp = context.WithCancel(context.Background())
 	for _, f := range files {
 		if err := s.attachFile(f); err != nil {
@@ -125,7 +127,7 @@ func (a *app) openShow(o *outputFlags, job launch.Job) (*show, error) {
 
 func (s *show) attachFile(f outputFile) error {
 	kept := func(name string) { s.log.Warn().Msgf("%s already existed; it is kept as %s", f.path, name) }
-	if f.format == subtitle.Text && !s.job.Unpaced {
+	if f.format == subtitle.Text && !s.options.Unpaced {
 		current, err := subtitle.NewCurrent(f.path, kept)
 		if err == nil {
 			s.feed.Attach(current, s.warnAbout(f.path))
@@ -179,7 +181,7 @@ func (s *show) warnAbout(output string) func(error) {
 	}
 }
 
-// run does the job, and returns once the outputs have all of it.
+// run captions, and returns once the outputs have all of it.
 func (s *show) run(ctx context.Context, doing string) (*ledger.Run, error) {
 	// With a listener for this signal, a write to a closed stdout fails instead of ending the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -187,7 +189,7 @@ func (s *show) run(ctx context.Context, doing string) (*ledger.Run, error) {
 	defer release()
 	stop, cancel := until.Closed(s.unwatched, interrupted)
 	defer cancel()
-	if s.job.Unpaced {
+	if s.options.Unpaced {
 		// A file is read far ahead of the recognizer, and will still be there to try again.
 		var abandon context.CancelFunc
 		ctx, abandon = context.WithCancel(ctx)
@@ -195,14 +197,14 @@ func (s *show) run(ctx context.Context, doing string) (*ledger.Run, error) {
 		context.AfterFunc(stop, func() { time.AfterFunc(unpacedDrain, abandon) })
 	}
 
-	s.job.Stop = stop.Done()
-	s.job.OnLevel = func(level capture.Level) { s.feed.Level(level.Peak) }
-	s.job.Sinks = []func(ledger.Event){s.feed.Add}
+	s.options.Stop = stop.Done()
+	s.options.OnLevel = func(level capture.Level) { s.feed.Level(level.Peak) }
+	s.options.OnUpdate = s.feed.Add
 	s.feed.Attach(announcer(func(h *ledger.Header) {
 		s.log.Info().Msgf("%s %s; the ledger and transcript are kept in %s", doing, cmp.Or(h.Input.Name, h.Input.Kind), s.archive().Path(h.ID))
 	}), func(error) {})
 
-	run, err := s.launcher.Run(ctx, s.job)
+	run, err := s.client.Run(ctx, s.options)
 	s.feed.Close()
 	if s.web != nil {
 		err = errors.Join(err, s.web.Close())

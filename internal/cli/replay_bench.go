@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"captions/experiments"
-	"captions/internal/launch"
-	"captions/internal/settings"
 	"captions/ledger"
+	"captions/live"
+	"captions/settings"
 )
 
 // warmUpLength is enough audio for a first utterance.
@@ -49,7 +49,7 @@ func (b *bench) assignment(set settings.Set, name string) experiments.Assignment
 // recordBase writes the settings that the user gave into the record.
 func (b *bench) recordBase() {
 	for _, setting := range settings.Table {
-		if slices.Contains(launch.RunGroups, setting.Group) && b.base.Given(setting.Name) {
+		if slices.Contains(settings.RunGroups, setting.Group) && b.base.Given(setting.Name) {
 			b.record.Settings = append(b.record.Settings, b.assignment(b.base, setting.Name))
 		}
 	}
@@ -76,7 +76,7 @@ func (b *bench) condition(changes []experiments.Assignment) (experiments.Conditi
 	c := experiments.Condition{Changes: changes}
 	set, err := b.apply(b.base, changes...)
 	if err == nil {
-		err = b.launcher.Check(set)
+		err = live.Check(live.Options{Config: set})
 	}
 	if err != nil {
 		return c, err
@@ -107,18 +107,18 @@ func (b *bench) run(ctx context.Context, job experiments.Job) (id string, err er
 		return "", err
 	}
 	r := b.record
-	launched := launch.Job{
-		Settings: set, Command: "replay", Label: r.Label, Experiment: r.ID, Warm: true,
-		Fixture: &launch.Fixture{Path: job.Fixture.Path, Embedded: job.Fixture.Embedded},
-		From:    r.Playback.From, To: r.Playback.To, Loop: r.Playback.Loop, ViaDevice: r.Playback.ViaDevice,
-		LeadIn: job.LeadIn, Seed: job.Seed, Stop: ctx.Done(),
+	launched := b.runOptions("replay", live.Options{Input: job.Fixture.Path, Label: r.Label, Stop: ctx.Done()})
+	launched.Config = set
+	launched.Replay = live.Replay{
+		Embedded: job.Fixture.Embedded, Experiment: r.ID, Warm: true, LeadIn: job.LeadIn, Seed: job.Seed,
+		From: r.Playback.From, To: r.Playback.To, Loop: r.Playback.Loop, ViaDevice: r.Playback.ViaDevice,
 	}
 	if job.WarmUp {
 		b.log.Info().Msg("warming up; this run is not counted")
-		launched.Warm, launched.Discard, launched.Duration = false, true, warmUpLength
+		launched.Replay.Warm, launched.Discard, launched.Duration = false, true, warmUpLength
 	}
 	// Stop lets the run close its ledger; a cancelled context would cut it off.
-	run, err := b.launcher.Run(context.WithoutCancel(ctx), launched)
+	run, err := b.client.Run(context.WithoutCancel(ctx), launched)
 	if run == nil || job.WarmUp {
 		return "", err
 	}

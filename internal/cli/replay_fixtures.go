@@ -13,7 +13,7 @@ import (
 
 	"captions/capture"
 	"captions/experiments"
-	"captions/internal/launch"
+	"captions/internal/input"
 	"captions/internal/score"
 	"captions/ledger"
 )
@@ -36,13 +36,13 @@ func (a *app) loadFixtures(ref string, playback experiments.Playback) ([]experim
 	return fixtures, nil
 }
 
-func (a *app) findFixtures(ref string) ([]*launch.Fixture, error) {
+func (a *app) findFixtures(ref string) ([]*input.Fixture, error) {
 	if info, err := os.Stat(ref); err == nil && info.IsDir() {
 		return fixturesIn(ref)
 	}
 	fixture, notFound := a.findFixture(ref)
 	if notFound == nil && filepath.Ext(ref) != ".jsonl" {
-		return []*launch.Fixture{fixture}, nil
+		return []*input.Fixture{fixture}, nil
 	}
 	path, err := a.findLiveRun(ref)
 	if err != nil {
@@ -56,7 +56,7 @@ func (a *app) findFixtures(ref string) ([]*launch.Fixture, error) {
 	if _, err := os.Stat(recording); err != nil {
 		return nil, fmt.Errorf("run %s was not recorded, so it has no audio to replay; `captions live --record` keeps it", id)
 	}
-	return []*launch.Fixture{{Path: recording}}, nil
+	return []*input.Fixture{{Path: recording}}, nil
 }
 
 // findLiveRun is Archive.Find, but for it "last" passes over replays, so that the same command can be given twice.
@@ -75,12 +75,12 @@ func (a *app) findLiveRun(ref string) (string, error) {
 	return a.archive().Find(ref)
 }
 
-func fixturesIn(dir string) (found []*launch.Fixture, err error) {
+func fixturesIn(dir string) (found []*input.Fixture, err error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := entry.Name()
 		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains(audioEndings, strings.ToLower(filepath.Ext(name))) {
-			found = append(found, &launch.Fixture{Path: filepath.Join(dir, name)})
+			found = append(found, &input.Fixture{Path: filepath.Join(dir, name)})
 		}
 	}
 	if err == nil && len(found) == 0 {
@@ -89,7 +89,7 @@ func fixturesIn(dir string) (found []*launch.Fixture, err error) {
 	return found, err
 }
 
-func (a *app) describeFixture(source *launch.Fixture, playback experiments.Playback) (f experiments.Fixture, err error) {
+func (a *app) describeFixture(source *input.Fixture, playback experiments.Playback) (f experiments.Fixture, err error) {
 	f = experiments.Fixture{Path: source.Path, Embedded: source.Embedded}
 	if f.Hash, err = source.Hash(); err != nil {
 		return f, err
@@ -97,7 +97,7 @@ func (a *app) describeFixture(source *launch.Fixture, playback experiments.Playb
 	if f.Hash == "" {
 		return f, usagef("%s can be read only once, and a replay needs it many times; save it to a file", f.Path)
 	}
-	whole, err := audioLength(source, launch.Raw(a.settings))
+	whole, err := audioLength(source, input.Raw(a.settings))
 	if err != nil {
 		return f, err
 	}
@@ -128,7 +128,7 @@ func (a *app) describeFixture(source *launch.Fixture, playback experiments.Playb
 	return f, nil
 }
 
-func audioLength(source *launch.Fixture, raw capture.Raw) (time.Duration, error) {
+func audioLength(source *input.Fixture, raw capture.Raw) (time.Duration, error) {
 	file, err := source.Open(raw)
 	if err != nil {
 		return 0, err
@@ -151,7 +151,7 @@ func audioLength(source *launch.Fixture, raw capture.Raw) (time.Duration, error)
 }
 
 // readBeside returns nil only if there is no such file.
-func readBeside[T any](source *launch.Fixture, ending string, read func(io.Reader) ([]T, error)) ([]T, error) {
+func readBeside[T any](source *input.Fixture, ending string, read func(io.Reader) ([]T, error)) ([]T, error) {
 	r, err := source.Beside(ending)
 	if errors.Is(err, fs.ErrNotExist) {
 		r, err = source.Beside(strings.ToUpper(ending))

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"captions/experiments"
-	"captions/internal/launch"
-	"captions/internal/settings"
+	"captions/internal/input"
+	"captions/settings"
 )
 
 // maxValues keeps a sweep to what a table can show and a test can tell apart.
@@ -28,7 +28,7 @@ type variation struct {
 
 func variableSettings() (names []string) {
 	for _, setting := range settings.Table {
-		if !setting.Fixed && slices.Contains(launch.RunGroups, setting.Group) {
+		if !setting.Fixed && slices.Contains(settings.RunGroups, setting.Group) {
 			names = append(names, setting.Name)
 		}
 	}
@@ -182,7 +182,7 @@ func (a *app) resumeReplay(cmd *cobra.Command, o *replayOptions, ref string) (*b
 		}
 	}
 	for _, f := range r.Fixtures {
-		if hash, err := (&launch.Fixture{Path: f.Path, Embedded: f.Embedded}).Hash(); err != nil || hash != f.Hash {
+		if hash, err := (&input.Fixture{Path: f.Path, Embedded: f.Embedded}).Hash(); err != nil || hash != f.Hash {
 			return nil, errors.Join(err, fmt.Errorf("%s is not the audio that the experiment began with; restore it, or start anew", f.Path))
 		}
 	}
@@ -210,7 +210,7 @@ func (b *bench) restoreSettings(cmd *cobra.Command, varyFlags []string) error {
 		}
 		is, given := b.assignment(b.base, setting.Name), b.base.Given(setting.Name)
 		switch {
-		case !slices.Contains(launch.RunGroups, setting.Group), i < 0 && !given, given && is == was:
+		case !slices.Contains(settings.RunGroups, setting.Group), i < 0 && !given, given && is == was:
 		case cmd.Flags().Changed(setting.Name):
 			return usagef("experiment %s began with --%s %q; drop the flag, or --resume", b.record.ID, setting.Name, was.Value)
 		default:

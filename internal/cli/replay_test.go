@@ -11,14 +11,13 @@ import (
 
 	fixtures "captions/audio-fixtures"
 	"captions/experiments"
-	"captions/internal/launch"
-	"captions/internal/settings"
+	"captions/settings"
 )
 
 // planningApp has the given settings, as NAME=VALUE, and runs nothing.
 func planningApp(t *testing.T, given ...string) *app {
 	t.Helper()
-	a := &app{settings: settings.Default(), launcher: &launch.Launcher{}}
+	a := &app{settings: settings.Default()}
 	for _, assignment := range given {
 		name, value, _ := strings.Cut(assignment, "=")
 		var err error

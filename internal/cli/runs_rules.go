@@ -13,8 +13,8 @@ import (
 	"captions/experiments"
 	"captions/internal/fallback"
 	"captions/internal/report"
-	"captions/internal/settings"
 	"captions/ledger"
+	"captions/settings"
 )
 
 // steadyP90 is the fewest observations that leave two above their p90.

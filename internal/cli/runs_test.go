@@ -14,8 +14,8 @@ import (
 
 	"captions/internal/cli"
 	"captions/internal/ledgertest"
-	"captions/internal/settings"
 	"captions/ledger"
+	"captions/settings"
 )
 
 // TestArchiveScripts runs scripts that start with this archive, oldest first:

@@ -13,9 +13,9 @@ import (
 
 	"captions/internal/engine"
 	"captions/internal/engine/server"
-	"captions/internal/launch"
-	"captions/internal/settings"
+	"captions/internal/servers"
 	"captions/internal/until"
+	"captions/settings"
 	"captions/transport"
 )
 
@@ -70,7 +70,7 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 	defer release()
 	ctx, cancel := until.Closed(ctx, stop)
 	defer cancel()
-	whisper, err := engine.Load(ctx, a.launcher.EngineConfig(set))
+	whisper, err := engine.Load(ctx, a.host().EngineConfig(set))
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (o *serveOptions) check(s *server.Server) (host string, err error) {
 	}
 	s.Token = strings.TrimSpace(os.Getenv("CAPTIONS_TOKEN"))
 	if o.tokenFile != "" {
-		if s.Token, err = launch.ReadKey(o.tokenFile); err != nil {
+		if s.Token, err = servers.ReadKey(o.tokenFile); err != nil {
 			return "", err
 		}
 	}

@@ -8,8 +8,9 @@ import (
 
 	"captions/capture"
 	"captions/internal/engine"
+	"captions/internal/input"
 	"captions/internal/report"
-	"captions/internal/settings"
+	"captions/settings"
 )
 
 func (a *app) setupCommand() *cobra.Command {
@@ -22,7 +23,7 @@ func (a *app) setupCommand() *cobra.Command {
 		if *runtimeOnly {
 			setup = engine.SetupRuntime
 		}
-		files, err := setup(cmd.Context(), a.launcher.EngineConfig(a.settings))
+		files, err := setup(cmd.Context(), a.host().EngineConfig(a.settings))
 		if err != nil {
 			return err
 		}
@@ -47,7 +48,7 @@ func (a *app) devicesCommand() *cobra.Command {
 	format := formatFlag(cmd, "table", "json")
 	outputs := cmd.Flags().Bool("outputs", false, "list the outputs instead")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		all, err := capture.Devices(a.launcher.HostLog())
+		all, err := capture.Devices(input.HostLog(a.log))
 		if err != nil {
 			return err
 		}

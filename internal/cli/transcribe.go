@@ -11,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"captions/internal/launch"
+	"captions/internal/input"
 	"captions/internal/subtitle"
+	"captions/live"
 )
 
 func (a *app) transcribeCommand() *cobra.Command {
@@ -22,18 +23,18 @@ func (a *app) transcribeCommand() *cobra.Command {
 			"With no output file, or with --format, they go to stdout. Ctrl-C keeps what is done.",
 		Example: "  captions transcribe talk.mp4 --srt talk.srt\n  captions transcribe talk.wav > talk.txt",
 	}
-	job := launch.Job{Command: cmd.Name(), Unpaced: true}
+	options := live.Options{Unpaced: true}
 	var outputs outputFlags
 	outputs.addFiles(cmd, "write the whole transcript to this `file`")
 	format := formatFlag(cmd, subtitle.Text, subtitle.SRT, subtitle.VTT)
-	cmd.Flags().StringVar(&job.Label, "label", "", "name to keep with the run")
-	durationFlag(cmd, &job.Duration, "duration", "stop after this much audio")
+	cmd.Flags().StringVar(&options.Label, "label", "", "name to keep with the run")
+	durationFlag(cmd, &options.Duration, "duration", "stop after this much audio")
 	a.addRunFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if job.Fixture, err = a.findFixture(args[0]); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := a.findInput(&options, args[0]); err != nil {
 			return err
 		}
-		s, err := a.openShow(&outputs, job)
+		s, err := a.openShow(&outputs, a.runOptions(cmd.Name(), options))
 		if err != nil {
 			return err
 		}
@@ -91,14 +92,14 @@ func (s *show) transcribe(ctx context.Context, stdoutFormat string) error {
 
 // audioLength returns how much there is to transcribe, or 0 if that is unknown.
 func (s *show) audioLength() time.Duration {
-	fixture := s.job.Fixture
+	fixture := input.Fixture{Path: s.options.Input, Embedded: s.options.Replay.Embedded}
 	if info, err := os.Stat(fixture.Path); !fixture.Embedded && (err != nil || !info.Mode().IsRegular()) {
 		return 0 // a pipe can be read only once
 	}
-	file, err := fixture.Open(launch.Raw(s.settings))
+	file, err := fixture.Open(input.Raw(s.settings))
 	if err != nil {
 		return 0 // the run will say why
 	}
 	defer file.Close()
-	return min(file.Length(), cmp.Or(s.job.Duration, file.Length()))
+	return min(file.Length(), cmp.Or(s.options.Duration, file.Length()))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"captions/experiments"
-	"captions/internal/settings"
+	"captions/settings"
 )
 
 func (a *app) tuneCommand() *cobra.Command {

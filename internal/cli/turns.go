@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"captions/internal/settings"
 	"captions/internal/voice/turnlog"
+	"captions/settings"
 )
 
 // shownBadLines keeps the wrong file from filling the screen.
@@ -84,7 +84,7 @@ func (a *app) printTurns(summary *turnlog.Summary, format string) error {
 // addSettingsIf gives cmd those settings of the groups that it has a use for.
 func addSettingsIf(cmd *cobra.Command, wanted func(name string) bool, groups ...settings.Group) {
 	all := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
-	settings.AddFlags(all, groups...)
+	addSettingFlags(all, groups...)
 	all.VisitAll(func(flag *pflag.Flag) {
 		if wanted(flag.Name) {
 			cmd.Flags().AddFlag(flag)

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"captions/internal/settings"
 	"captions/internal/voice/endpointing"
 	"captions/internal/voice/turnlog"
 	"captions/ledger"
+	"captions/settings"
 )
 
 func (a *app) turnsBudgetCommand() *cobra.Command {

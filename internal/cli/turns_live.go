@@ -39,7 +39,7 @@ func (a *app) turnsLiveCommand() *cobra.Command {
 	}
 	o := addConversationFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := setup.Check(a.launcher, a.settings); err != nil {
+		if err := setup.Check(a.settings); err != nil {
 			return usageError{err}
 		}
 		finish, err := a.prepareConversation(o)
@@ -47,7 +47,7 @@ func (a *app) turnsLiveCommand() *cobra.Command {
 			return err
 		}
 		o.job.Settings = a.settings
-		log, err := setup.Run(cmd.Context(), a.launcher, o.job)
+		log, err := setup.Run(cmd.Context(), &a.pool, o.job)
 		if err = cmp.Or(err, finish()); err != nil && len(log.Turns) == 0 {
 			return err
 		}
@@ -68,6 +68,7 @@ func (a *app) prepareConversation(o *conversationOptions) (finish func() error, 
 		}
 	}
 	stop, release := a.interrupts("stopping, to print what is finished")
+	o.job.Host, o.job.Version = a.host(), buildVersion()
 	o.job.Stop, o.job.OnEvent = stop, a.logConversation
 	return func() error {
 		release()

@@ -12,11 +12,11 @@ import (
 
 	"captions/experiments"
 	"captions/experiments/rounds"
-	"captions/internal/launch"
-	"captions/internal/settings"
+	"captions/internal/input"
 	"captions/internal/until"
 	"captions/internal/voice/setup"
 	"captions/internal/voice/turnlog"
+	"captions/settings"
 )
 
 type turnsReplay struct {
@@ -84,7 +84,7 @@ func (r *turnsReplay) plan(cmd *cobra.Command) (err error) {
 	if !cmd.Flags().Changed("seed") {
 		r.seed = rand.Uint64()
 	}
-	if r.job.Fixture, err = launch.FindFixture(r.fixture); err != nil {
+	if r.job.Fixture, err = input.FindFixture(r.fixture); err != nil {
 		return err
 	}
 	if info, err := os.Stat(r.fixture); r.fixture == "-" || err == nil && !info.Mode().IsRegular() {
@@ -124,7 +124,7 @@ func (r *turnsReplay) plan(cmd *cobra.Command) (err error) {
 		r.sweeps, r.conditions = append(r.sweeps, sweep), append(r.conditions, sweep.conditions[1:]...)
 	}
 	for _, c := range r.conditions {
-		if err := setup.Check(r.launcher, c.settings); err != nil {
+		if err := setup.Check(c.settings); err != nil {
 			return usageError{err}
 		}
 	}
@@ -139,7 +139,7 @@ func (r *turnsReplay) conduct(ctx context.Context) error {
 		for _, c := range r.conditions {
 			job := r.job
 			job.Settings, job.Turns, job.Discard, job.OnPlayed = c.settings, 1, true, nil
-			if _, err := setup.Run(ctx, r.launcher, job); err != nil {
+			if _, err := setup.Run(ctx, &r.pool, job); err != nil {
 				return err
 			}
 			span = max(span, leadInSpan(c.settings))
@@ -151,7 +151,7 @@ func (r *turnsReplay) conduct(ctx context.Context) error {
 			c, job := r.conditions[i], r.job
 			job.Settings, job.LeadIn, job.Seed, job.Label = c.settings, round.LeadIn, round.Seed, cmp.Or(job.Label, c.label)
 			r.log.Info().Msgf("run %d of %d %s", number+1, r.runs, c.label)
-			log, err := setup.Run(ctx, r.launcher, job)
+			log, err := setup.Run(ctx, &r.pool, job)
 			if len(log.Turns) > 0 {
 				c.runs = append(c.runs, log)
 			}

@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"captions/asr"
-	"captions/internal/launch"
-	"captions/internal/settings"
+	"captions/internal/record"
 	"captions/ledger"
+	"captions/live"
+	"captions/settings"
 )
 
 // A Verdict is the outcome of one check.
@@ -39,14 +40,14 @@ type Finding struct {
 }
 
 // Examine runs every check, and hands over each finding as it is made.
-func Examine(ctx context.Context, l *launch.Launcher, set settings.Set, found func(Finding)) {
-	for _, f := range examineInput(ctx, l, set) {
+func Examine(ctx context.Context, client *live.Client, o live.Options, found func(Finding)) {
+	for _, f := range examineInput(ctx, o) {
 		found(f)
 	}
-	for _, f := range examineServer(ctx, l, set) {
+	for _, f := range examineServer(ctx, client, o) {
 		found(f)
 	}
-	found(judgeDisk(launch.Archive(set).Dir))
+	found(judgeDisk(record.Archive(o.Config).Dir))
 }
 
 func skipped(why string, checks ...string) []Finding {
@@ -70,9 +71,9 @@ func diagnosed(run *ledger.Run, check string, verdict Verdict, names ...string) 
 // listenFor is long enough for the ledger to judge the callbacks' rhythm.
 const listenFor = 4 * time.Second
 
-func examineInput(ctx context.Context, l *launch.Launcher, set settings.Set) []Finding {
-	l.Log.Info().Msgf("say something: listening for %v", listenFor)
-	run, peak, err := listen(ctx, l, set)
+func examineInput(ctx context.Context, o live.Options) []Finding {
+	o.Log.Info().Msgf("say something: listening for %v", listenFor)
+	run, peak, err := listen(ctx, o)
 	if err != nil {
 		return append([]Finding{{"device", Fail, err.Error(), "connect a microphone, or pick one from `captions devices` with --device"}},
 			skipped("no device", "level", "callbacks")...)
@@ -108,17 +109,18 @@ func judgeCallbacks(run *ledger.Run) Finding {
 	return Finding{Check: "callbacks", Verdict: OK, Evidence: fmt.Sprintf("every %.1f ms (p50), %.1f at p99, no overflow", *gap.P50, *gap.P99)}
 }
 
-func examineServer(ctx context.Context, l *launch.Launcher, set settings.Set) []Finding {
-	if _, err := l.Server(ctx, set, 0); err != nil {
+func examineServer(ctx context.Context, client *live.Client, o live.Options) []Finding {
+	o.Input, o.Replay.Embedded, o.Discard = "a.wav", true, true
+	o.Settings = map[string]string{"fallback": ""} // one would hide a primary that is down
+	if err := client.Prepare(ctx, o); err != nil {
 		check, others := "model", []string{"server", "key", "round trip", "headroom"}
-		if errors.As(err, new(launch.ConfigError)) {
+		if errors.As(err, new(settings.Error)) {
 			check, others[0] = "server", "model"
 		}
 		return append([]Finding{{check, Fail, err.Error(), "mend that, then run `captions setup` or this check again"}}, skipped("no recognizer", others...)...)
 	}
-	l.Log.Info().Msg("captioning a built-in recording")
-	set.Fallback = "" // it would hide a primary that is down
-	run, err := l.Run(ctx, launch.Job{Settings: set, Command: "doctor", Fixture: &launch.Fixture{Path: "a.wav", Embedded: true}, Discard: true})
+	o.Log.Info().Msg("captioning a built-in recording")
+	run, err := client.Run(ctx, o)
 	switch {
 	case asr.Unauthorized(err):
 		return append([]Finding{

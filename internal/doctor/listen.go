@@ -5,22 +5,23 @@ import (
 	"time"
 
 	"captions/capture"
-	"captions/internal/launch"
+	"captions/internal/input"
 	"captions/internal/pipeline"
-	"captions/internal/settings"
+	"captions/internal/record"
 	"captions/ledger"
+	"captions/live"
 )
 
 // listen stamps the microphone's callbacks. No server hears it, so the check
 // works without one.
-func listen(ctx context.Context, l *launch.Launcher, set settings.Set) (run *ledger.Run, peak float64, err error) {
-	source, err := l.OpenMicrophone(set)
+func listen(ctx context.Context, o live.Options) (run *ledger.Run, peak float64, err error) {
+	source, err := input.OpenMicrophone(o.Config, o.Log)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer source.Close()
 	var analysis ledger.Analysis
-	header := ledger.Header{RealTime: true, Input: launch.DescribeInput(source.Info())}
+	header := ledger.Header{RealTime: true, Input: record.DescribeInput(&input.Input{Source: source})}
 	recorder := ledger.NewRecorder(header, time.Now(), func(e ledger.Event) { analysis.Add(e) })
 	for until := time.Now().Add(listenFor); err == nil && time.Now().Before(until); {
 		var block capture.Block

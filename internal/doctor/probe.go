@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"captions/asr"
-	"captions/internal/launch"
+	"captions/internal/servers"
 	"captions/ledger"
 )
 
@@ -30,7 +30,7 @@ type Probe struct {
 }
 
 // ProbeServer connects once, and times up to the given number of pings.
-func ProbeServer(ctx context.Context, s *launch.Server, pings int) Probe {
+func ProbeServer(ctx context.Context, s *servers.Recognizer, pings int) Probe {
 	p := Probe{Server: s.Name, Region: s.Region, Dialect: s.Dialect.Name, Transport: string(s.Target.Kind)}
 	connecting, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"captions/internal/engine/model"
+	"captions/settings"
 )
 
 func TestTheWaitFollowsTheWords(t *testing.T) {
@@ -39,7 +40,7 @@ func TestDecodingIsNeverCountedAsSilence(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			d := &fakeDecoder{fixed: 10 * ms, finished: 0.99}
-			r := newRig(t, StreamConfig{EndpointAuto: true, SpeechPad: DefaultSpeechPad}, parts{decoder: d})
+			r := newRig(t, StreamConfig{EndpointAuto: true, SpeechPad: settings.DefaultSpeechPad}, parts{decoder: d})
 			audio := sentence().pcm
 			r.play(audio[:samples(speechEnd-frameLength)])
 			time.Sleep(20 * ms)

@@ -15,6 +15,7 @@ import (
 
 	"captions/asr"
 	fixtures "captions/audio-fixtures"
+	"captions/settings"
 )
 
 func letters(text string) string {
@@ -64,7 +65,7 @@ func TestRealRecognizer(t *testing.T) {
 	}{{"a", 1}, {"a", 0.02}, {"words", 1}, {"no-speech", 1}} {
 		pcm, want := fixture(t, c.name, c.gain)
 		var got []string
-		s, err := e.NewStream(StreamConfig{MinSpeech: DefaultMinSpeech, SpeechPad: DefaultSpeechPad, Wait: true, FinalsOnly: true},
+		s, err := e.NewStream(StreamConfig{MinSpeech: settings.DefaultMinSpeech, SpeechPad: settings.DefaultSpeechPad, Wait: true, FinalsOnly: true},
 			func(r asr.Result) { got = append(got, r.Text) }, nil)
 		if err != nil {
 			t.Fatal(err)

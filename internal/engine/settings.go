@@ -7,23 +7,10 @@ import (
 	"captions/asr"
 	"captions/internal/engine/model"
 	"captions/internal/engine/silero"
+	"captions/settings"
 )
 
-// Defaults and limits of StreamConfig.
-const (
-	DefaultEndpointSilence = 500 * time.Millisecond
-	DefaultMinSpeech       = 96 * time.Millisecond
-	DefaultSpeechPad       = 384 * time.Millisecond
-	DefaultVADThreshold    = 0.5
-
-	// Resolution is the detector's frame, and the least EndpointSilence and MinSpeech.
-	Resolution             = frameLength
-	LongestEndpointSilence = 10 * time.Second
-	LongestMinSpeech       = 2 * time.Second
-	LongestSpeechPad       = longestPause
-
-	defaultMaxLag = 3 * time.Second
-)
+const defaultMaxLag = 3 * time.Second
 
 // StreamConfig holds one stream's settings; the options that concern a connection are ignored.
 // Durations are rounded to the voice detector's frames. Under EndpointAuto, see endpoint.go.
@@ -42,14 +29,14 @@ func duration(samples int64) time.Duration {
 func inEffect(c StreamConfig) StreamConfig {
 	frames := func(d, least, most time.Duration) time.Duration { return min(max(d, least), most).Round(frameLength) }
 	c.Language = cmp.Or(c.Language, "auto")
-	c.EndpointSilence = frames(cmp.Or(c.EndpointSilence, DefaultEndpointSilence), Resolution, LongestEndpointSilence)
+	c.EndpointSilence = frames(cmp.Or(c.EndpointSilence, settings.DefaultEndpointSilence), frameLength, settings.LongestEndpointSilence)
 	if c.EndpointAuto { // it reads the early passes, which FinalsOnly does not make
 		c.EndpointSilence, c.EndpointAuto = longestWait, !c.FinalsOnly
 	}
-	c.MinSpeech = frames(c.MinSpeech, Resolution, LongestMinSpeech)
-	c.SpeechPad = frames(c.SpeechPad, 0, LongestSpeechPad)
+	c.MinSpeech = frames(c.MinSpeech, frameLength, settings.LongestMinSpeech)
+	c.SpeechPad = frames(c.SpeechPad, 0, settings.LongestSpeechPad)
 	if !(c.VADThreshold > 0) {
-		c.VADThreshold = DefaultVADThreshold
+		c.VADThreshold = settings.DefaultVADThreshold
 	}
 	c.VADThreshold = min(max(c.VADThreshold, 0.01), 0.99)
 	c.MaxLag = max(cmp.Or(c.MaxLag, defaultMaxLag), 100*time.Millisecond)

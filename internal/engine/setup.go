@@ -23,6 +23,7 @@ type Config struct {
 	Runtime      string    // path of the ONNX Runtime library; "" is the bundled or cached one
 	Threads      int       // for each decode; 0 chooses
 	CacheDir     string    // "" is $CAPTIONS_CACHE, or else captions in the user's cache
+	Executable   string    // the captions program, whose archive may bundle the runtime; "" is none
 	Progress     io.Writer // for download bars; nil is silent
 	Log          zerolog.Logger
 }
@@ -81,7 +82,7 @@ func (cfg Config) store(lookOnly bool) (store assets.Store, err error) {
 			return store, fmt.Errorf("--onnxruntime %s is not a file; give the library's path, or leave the flag out", cfg.Runtime)
 		}
 	}
-	store = assets.Store{Dir: cfg.CacheDir, Progress: cfg.Progress, LookOnly: lookOnly}
+	store = assets.Store{Dir: cfg.CacheDir, Executable: cfg.Executable, Progress: cfg.Progress, LookOnly: lookOnly}
 	if store.Dir == "" {
 		store.Dir, err = assets.DefaultDir()
 	}

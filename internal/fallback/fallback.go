@@ -3,11 +3,8 @@
 package fallback
 
 import (
-	"errors"
-	"fmt"
-	"time"
-
 	"captions/ledger"
+	"captions/settings"
 )
 
 // Triggers that are not a rule's name.
@@ -16,41 +13,11 @@ const (
 	TriggerCooldown = "cool-down"
 )
 
-// A Rule fires when Metric was over a threshold in at least Share of the Last observations.
-type Rule struct {
-	Name   string        `toml:"name" json:"name"`
-	Metric string        `toml:"metric" json:"metric"`
-	Over   time.Duration `toml:"over" json:"-"`
-	Share  float64       `toml:"share" json:"share"`
-	Last   int           `toml:"last" json:"last"`
-}
-
-// Check fills in what may be left out, and reports what is wrong.
-func (r *Rule) Check() error {
-	if r.Name == "" {
-		r.Name = r.Metric
-	}
-	if r.Share == 0 {
-		r.Share = 1
-	}
-	switch {
-	case r.Over < time.Millisecond:
-		return errors.New(`over must be a duration with its unit, such as "800ms"`)
-	case !(r.Share > 0 && r.Share <= 1):
-		return fmt.Errorf("share is %v; give a fraction up to 1, such as 0.6", r.Share)
-	case r.Last < 1 || r.Last > 1000:
-		return errors.New("last must be a number of utterances from 1 to 1000")
-	}
-	return nil
-}
-
-// A Policy holds every reason to leave the primary, and when to try it again.
-type Policy struct {
-	Rules []Rule
-	// Errors is how many retryable errors in a row are too many.
-	Errors   int
-	Cooldown time.Duration
-}
+// The config file declares a policy and its rules.
+type (
+	Rule   = settings.Rule
+	Policy = settings.Policy
+)
 
 // A Watcher follows the primary. Each firing starts it afresh.
 type Watcher struct {

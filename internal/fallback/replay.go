@@ -1,7 +1,6 @@
 package fallback
 
 import (
-	"fmt"
 	"time"
 
 	"captions/ledger"
@@ -68,9 +67,4 @@ func Errors(histories []History) (total, longestRow int) {
 func Suggest(metric string, p90 ledger.Millis) Rule {
 	over := max(p90.Duration(), 0).Truncate(suggestedStep) + suggestedStep
 	return Rule{Name: metric, Metric: metric, Over: over, Share: suggestedShare, Last: suggestedLast}
-}
-
-// TOML returns the rule as it stands in a config file.
-func (r Rule) TOML() string {
-	return fmt.Sprintf("[[rules]]\nmetric = %q\nover = %q\nshare = %v\nlast = %d\n", r.Metric, r.Over, r.Share, r.Last)
 }

@@ -10,8 +10,8 @@ import (
 
 	"captions/internal/fallback"
 	"captions/internal/ledgertest"
-	"captions/internal/settings"
 	"captions/ledger"
+	"captions/settings"
 )
 
 func historyOf(t *testing.T, run ledgertest.Run) []fallback.History {

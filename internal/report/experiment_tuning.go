@@ -7,7 +7,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"captions/experiments"
-	"captions/internal/settings"
+	"captions/settings"
 )
 
 func (p *experimentPage) trials(t *experiments.Tuning) {

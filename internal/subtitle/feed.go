@@ -22,24 +22,16 @@ const (
 // ErrStalled means that an output fell so far behind that it misses text.
 var ErrStalled = errors.New("it has stopped taking text")
 
-// An Update is what has just happened, and how things stand now. Outputs share it and must not change it.
+// An Update is a run's update, and the screen after it. Outputs share it and
+// must not change it. Its Event has no Type when only time has passed.
 type Update struct {
-	// Event has no Type when only time has passed.
-	Event ledger.Event
-	// Shown is the text of a partial or final Event, stabilized.
-	Shown string
-	// Timed holds the utterances that the ledger has just placed and timed.
-	Timed []ledger.Utterance
+	ledger.Update
 
 	Layout Layout
 	// Lines ends with the Layout.Lines that are on screen.
 	Lines []Line
 	// Level is the input's recent peak, from 0 at -60 dBFS to 1 at full scale.
 	Level float64
-	// Position is how much audio has been captured.
-	Position time.Duration
-	Lag      *ledger.Millis
-	Alarms   []ledger.Diagnosis
 }
 
 // An Output shows a run. Its first Update has the header, and its last the end.
@@ -51,22 +43,21 @@ type Output interface {
 // A Feed follows a run once for all its outputs. Each has a goroutine and a
 // queue of its own, so one that blocks holds up neither the others nor the run.
 type Feed struct {
-	// Patient makes the run wait for a slow output instead, as suits a file that is not live.
-	Patient bool
-	// Still means that no output has a meter or a screen, so that time alone changes nothing.
-	Still bool
+	Layout Layout
+	// Wait makes the run wait for a slow output instead, as suits a file that is not live.
+	Wait bool
 
 	outlets []*outlet
 	showing sync.WaitGroup
 	peak    atomic.Uint64
 
-	mu         sync.Mutex
-	analysis   ledger.Analysis
-	stabilizer Stabilizer
-	screen     screen
-	start      time.Time
-	state      Update
-	ended      bool
+	mu     sync.Mutex
+	screen screen
+	start  time.Time
+	// state is how things stood at the last update, for those that only time causes.
+	state ledger.Update
+	level float64
+	ended bool
 }
 
 type outlet struct {
@@ -96,32 +87,33 @@ func (f *Feed) Level(peak float64) {
 	}
 }
 
-// Add takes the run's next event.
-func (f *Feed) Add(e ledger.Event) {
+// Add takes the run's next update. Of the tracks, it shows the words as they were spoken.
+func (f *Feed) Add(u ledger.Update) {
+	if u.Caption != nil && u.Caption.Track != "" {
+		return
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	timed, shown := f.analysis.Add(e), ""
-	switch e.Type {
+	switch u.Event.Type {
 	case ledger.TypeHeader:
-		f.start, f.state.Layout, f.analysis.Brief = time.Now(), LayoutOf(e.Header), true
-		f.screen.layout, f.stabilizer.Stability = f.state.Layout, f.state.Layout.Stability
-		if !f.Still {
-			time.AfterFunc(refreshPeriod, f.refresh)
-		}
-	case ledger.TypePartial, ledger.TypeFinal:
-		final := e.Type == ledger.TypeFinal
-		shown = f.stabilizer.Add(e.Text.Utterance, e.Text.Text, final)
-		f.screen.set(time.Since(f.start), e.Text.Utterance, shown, final)
+		f.start, f.screen.layout = time.Now(), f.Layout
+		time.AfterFunc(refreshPeriod, f.refresh)
 	case ledger.TypeStamps:
-		if chunks := &e.Stamps.Chunks; len(chunks.Pos) > 0 {
-			f.state.Position = (chunks.Pos[len(chunks.Pos)-1] + chunks.Length[len(chunks.Pos)-1]).Duration()
-		}
-		f.state.Lag, f.state.Alarms = f.analysis.Lag(), f.analysis.Alarms()
-		e = ledger.Event{} // no output needs the stamps, and a queue of them would be large
+		u.Event = ledger.Event{} // no output needs the stamps, and a queue of them would be large
 	case ledger.TypeEnd:
 		f.ended, f.screen.layout.MinDisplay = true, 0 // no later update could reveal what is held back
 	}
-	f.publish(e, shown, timed)
+	if u.Caption != nil {
+		shown := *u.Caption
+		shown.Text = clean(shown.Text)
+		u.Caption = &shown
+		f.screen.set(time.Since(f.start), shown.Utterance, shown.Text, shown.Final)
+	}
+	if u.Caption == nil {
+		f.state = u
+		f.state.Event, f.state.Timed = ledger.Event{}, nil
+	}
+	f.publish(u)
 }
 
 // Close waits until the outputs have taken everything.
@@ -142,20 +134,21 @@ func (f *Feed) refresh() {
 		return
 	}
 	decibels := 20 * math.Log10(math.Float64frombits(f.peak.Swap(0)))
-	f.state.Level = 1 - max(levelFloor, min(0, decibels))/levelFloor
-	f.publish(ledger.Event{}, "", nil)
+	f.level = 1 - max(levelFloor, min(0, decibels))/levelFloor
+	f.publish(f.state)
 	time.AfterFunc(refreshPeriod, f.refresh)
 }
 
-func (f *Feed) publish(e ledger.Event, shown string, timed []ledger.Utterance) {
-	u := f.state
-	u.Event, u.Shown, u.Timed, u.Lines = e, shown, timed, f.screen.lines(time.Since(f.start))
+func (f *Feed) publish(news ledger.Update) {
+	u := Update{Update: news, Layout: f.Layout, Lines: f.screen.lines(time.Since(f.start)), Level: f.level}
 	for _, o := range f.outlets {
 		waiting := len(o.updates)
 		switch {
-		case e.Type == "" && len(timed) == 0 && waiting > 0: // the next update says it all again
-		case e.Type == ledger.TypePartial && waiting >= outputBacklog/2:
-		case f.Patient, e.Type == ledger.TypeEnd, waiting < outputBacklog-1: // the last place is kept for the end
+		case u.Event.Type == "" && u.Caption == nil && len(u.Timed) == 0 && waiting > 0:
+			// the next update says it all again
+		case u.Caption != nil && !u.Caption.Final && waiting >= outputBacklog/2:
+		case f.Wait, u.Event.Type == ledger.TypeEnd, waiting < outputBacklog-1:
+			// the last place is kept for the end
 			o.updates <- &u
 		case !o.stalled:
 			o.stalled = true

@@ -14,19 +14,13 @@ import (
 	"captions/ledger"
 )
 
-func header(settings map[string]ledger.Setting) ledger.Event {
-	return ledger.Event{Type: ledger.TypeHeader, Header: &ledger.Header{RealTime: true, Settings: settings}}
+func text(kind ledger.Type, utterance int, words string) ledger.Update {
+	return new(ledger.Analysis).Update(ledger.Event{Type: kind, Text: &ledger.Text{Utterance: utterance, Text: words}})
 }
-
-func text(kind ledger.Type, utterance int, words string) ledger.Event {
-	return ledger.Event{Type: kind, Text: &ledger.Text{Utterance: utterance, Text: words}}
-}
-
-var ended = ledger.Event{Type: ledger.TypeEnd, End: &ledger.End{}}
 
 func TestBlockedOutputHoldsUpNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var f Feed
+		f := Feed{Layout: standard}
 		var free strings.Builder
 		var warnings atomic.Int32
 		reader, stuck := io.Pipe()
@@ -36,13 +30,13 @@ func TestBlockedOutputHoldsUpNoOther(t *testing.T) {
 			}
 		})
 		f.Attach(&Finals{Out: &free}, func(err error) { t.Error(err) })
-		f.Add(header(nil))
+		f.Add(begin.Update)
 		const finals = outputBacklog + 10
 		for n := range finals {
 			f.Add(text(ledger.TypeFinal, n, "x"))
 			time.Sleep(refreshPeriod)
 		}
-		f.Add(ended)
+		f.Add(end.Update)
 		synctest.Wait()
 		if lines := strings.Count(free.String(), "\n"); lines != finals || warnings.Load() != 1 {
 			t.Errorf("%d of %d finals, and %d warnings", lines, finals, warnings.Load())
@@ -55,7 +49,7 @@ func TestBlockedOutputHoldsUpNoOther(t *testing.T) {
 func TestOutputsShowTheSameRun(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "now.txt")
 	synctest.Test(t, func(t *testing.T) {
-		var f Feed
+		f := Feed{Layout: standard}
 		var finals, raw strings.Builder
 		current, err := NewCurrent(path, nil)
 		must(t, err)
@@ -68,17 +62,18 @@ func TestOutputsShowTheSameRun(t *testing.T) {
 				t.Errorf("on screen: %q, want %q", read(t, path), want)
 			}
 		}
-		f.Add(header(map[string]ledger.Setting{"stability": {Effective: new("1")}}))
+		f.Add(begin.Update)
 		f.Add(text(ledger.TypePartial, 0, "We well"))
 		f.Add(text(ledger.TypePartial, 0, "We will"))
-		expect("We")
+		f.Add(ledger.Update{Caption: &ledger.Caption{Text: "Wir werden", Final: true, Track: "de"}})
+		expect("We will")
 		f.Add(text(ledger.TypeFinal, 0, "We will."))
 		f.Add(text(ledger.TypeFinal, 0, "We will meet."))
 		f.Add(text(ledger.TypeFinal, 1, ""))
 		expect("We will meet.")
 		time.Sleep(linger + refreshPeriod)
 		expect("")
-		f.Add(ended)
+		f.Add(end.Update)
 		f.Close()
 		if finals.String() != "We will.\nmeet.\n" {
 			t.Errorf("finals = %q", &finals)
@@ -103,9 +98,9 @@ func TestTerminal(t *testing.T) {
 	show := func(u Update) func() { return func() { must(t, view.Show(&u)) } }
 	wait := ledger.Wait{Capture: 20, Queue: 1, SendToFirstResp: 2, Total: 600}
 
-	step(show(Update{Event: text(ledger.TypePartial, 0, ""), Shown: "Hel\x1b[2J", Level: 0.5}), "(Hel\ufffd[2J)\n(█████░░░░░)\n<erase><up>")
+	step(show(Update{Update: text(ledger.TypePartial, 0, "Hel\x1b[2J"), Level: 0.5}), "(Hel\ufffd[2J)\n(█████░░░░░)\n<erase><up>")
 	step(show(Update{Level: 0.51}), "")
-	step(show(Update{Event: text(ledger.TypeFinal, 0, ""), Shown: "Hello."}), "Hello.\n()\n(░░░░░░░░░░)\n<erase><up>")
+	step(show(Update{Update: text(ledger.TypeFinal, 0, "Hello.")}), "Hello.\n()\n(░░░░░░░░░░)\n<erase><up>")
 	status := "()\n(░░░░░░░░░░ capture 20 · transport 3 · recognition 577 ms)\n<erase><up>"
 	step(show(*timed(ledger.Utterance{Valid: true, Final: &ledger.FinalWait{Wait: wait}})), status)
 	step(func() { view.Above(func() { fmt.Fprintln(&out, "log") }) }, "<erase>log\n"+status)

@@ -14,11 +14,13 @@ import (
 )
 
 var (
-	begin = &Update{Event: ledger.Event{Type: ledger.TypeHeader}, Layout: standard}
-	end   = &Update{Event: ledger.Event{Type: ledger.TypeEnd}, Layout: standard}
+	begin = &Update{Update: ledger.Update{Event: ledger.Event{Type: ledger.TypeHeader}}, Layout: standard}
+	end   = &Update{Update: ledger.Update{Event: ledger.Event{Type: ledger.TypeEnd}}, Layout: standard}
 )
 
-func timed(u ledger.Utterance) *Update { return &Update{Timed: []ledger.Utterance{u}} }
+func timed(u ledger.Utterance) *Update {
+	return &Update{Update: ledger.Update{Timed: []ledger.Utterance{u}}}
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()

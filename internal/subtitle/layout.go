@@ -24,7 +24,7 @@ type Layout struct {
 	Stability int
 }
 
-// LayoutOf returns the layout that a run was made with, and the default for what it does not say.
+// LayoutOf returns the layout that an archived run was made with, and the default for what it does not say.
 func LayoutOf(h *ledger.Header) Layout {
 	number := func(name string, least, most, otherwise int) int {
 		if n, err := strconv.Atoi(h.Effective(name)); err == nil {

@@ -16,11 +16,12 @@ type printed struct {
 
 // news returns what a final adds: all of it, unless it only continues a reopened utterance.
 func (p *printed) news(u *Update) string {
-	if u.Event.Type != ledger.TypeFinal || u.Shown == "" {
+	c := u.Caption
+	if c == nil || !c.Final || c.Text == "" {
 		return ""
 	}
 	before := *p
-	*p = printed{u.Event.Text.Utterance, u.Shown}
+	*p = printed{c.Utterance, c.Text}
 	if before.utterance != p.utterance || before.text == "" {
 		return p.text
 	}

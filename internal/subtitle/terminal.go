@@ -100,13 +100,14 @@ func NewTerminal(out io.Writer, width func() int) *Terminal {
 
 // Show implements Output.
 func (t *Terminal) Show(u *Update) error {
-	switch u.Event.Type {
-	case ledger.TypePartial:
-		t.partials[u.Event.Text.Utterance] = u.Shown
-	case ledger.TypeFinal:
-		delete(t.partials, u.Event.Text.Utterance)
-	case ledger.TypeEnd:
+	switch c := u.Caption; {
+	case u.Event.Type == ledger.TypeEnd:
 		return t.draw(nil, nil)
+	case c == nil:
+	case c.Final:
+		delete(t.partials, c.Utterance)
+	default:
+		t.partials[c.Utterance] = c.Text
 	}
 	if len(u.Timed) > 0 {
 		t.segments = describeWait(&u.Timed[len(u.Timed)-1])

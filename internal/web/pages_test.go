@@ -63,7 +63,7 @@ func TestOperatorPage(t *testing.T) {
 	page.Wait(text("state") + ` == "live"`)
 	expect(t, page, text("lag"), "-")
 
-	show(t, s, subtitle.Update{Event: ledger.Event{Type: ledger.TypeLost, Loss: &ledger.Loss{End: 1_500_000, Cause: markup}}})
+	show(t, s, subtitle.Update{Update: ledger.Update{Event: ledger.Event{Type: ledger.TypeLost, Loss: &ledger.Loss{End: 1_500_000, Cause: markup}}}})
 	u := finalOf(markup)
 	u.Timed, u.Level, u.Lag = []ledger.Utterance{utterance(markup)}, 0.5, new(ledger.Millis(1234))
 	u.Alarms = []ledger.Diagnosis{{Name: "backlog", Segment: ledger.Recognition, Evidence: markup, Cause: "a slow model", Try: "--model tiny"}}

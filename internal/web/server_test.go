@@ -23,7 +23,7 @@ func start(t *testing.T, address string) *Server {
 	}
 	t.Cleanup(func() { s.Close() })
 	header := &ledger.Header{ID: time.Now().String(), Input: ledger.Input{Name: "USB"}, Server: "builtin"}
-	show(t, s, subtitle.Update{Event: ledger.Event{Type: ledger.TypeHeader, Header: header}})
+	show(t, s, subtitle.Update{Update: ledger.Update{Event: ledger.Event{Type: ledger.TypeHeader, Header: header}}})
 	return s
 }
 
@@ -39,7 +39,7 @@ func show(t *testing.T, s *Server, u subtitle.Update) {
 
 // finalOf is the update for a final whose lines are given.
 func finalOf(lines ...string) subtitle.Update {
-	u := subtitle.Update{Event: ledger.Event{Type: ledger.TypeFinal, Text: &ledger.Text{}}, Shown: strings.Join(lines, " ")}
+	u := subtitle.Update{Update: ledger.Update{Caption: &ledger.Caption{Text: strings.Join(lines, " "), Final: true}}}
 	for _, line := range lines {
 		u.Lines = append(u.Lines, subtitle.Line{Text: line, Final: true})
 	}
@@ -88,7 +88,7 @@ func TestMetricsCountValidUtterancesOnly(t *testing.T) {
 	s := start(t, "127.0.0.1:0")
 	invalid := utterance("b")
 	invalid.Valid = false
-	show(t, s, subtitle.Update{Timed: []ledger.Utterance{utterance("a"), invalid}})
+	show(t, s, subtitle.Update{Update: ledger.Update{Timed: []ledger.Utterance{utterance("a"), invalid}}})
 	_, body := get(t, s.URL+"metrics", "")
 	for _, want := range []string{
 		`captions_segment_seconds_sum{segment="capture",wait="final"} 0.02`,

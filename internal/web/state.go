@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -37,16 +38,15 @@ type final struct {
 
 func (c *caption) add(u *subtitle.Update) {
 	c.Columns, c.Height, c.Lines = u.Layout.Columns, u.Layout.Lines, u.Lines
-	e := &u.Event
-	if e.Header != nil {
-		c.run = e.Header.ID
+	if h := u.Event.Header; h != nil {
+		c.run = h.ID
 	}
-	if e.Text != nil && e.Text.Language != "" {
-		c.Language = e.Text.Language
-	}
-	if e.Type == ledger.TypeFinal && u.Shown != "" {
-		c.count++
-		c.Finals = keepLast(c.Finals, final{fmt.Sprintf("%s/%d", c.run, c.count), u.Shown}, recentFinals)
+	if shown := u.Caption; shown != nil {
+		c.Language = cmp.Or(shown.Language, c.Language)
+		if shown.Final && shown.Text != "" {
+			c.count++
+			c.Finals = keepLast(c.Finals, final{fmt.Sprintf("%s/%d", c.run, c.count), shown.Text}, recentFinals)
+		}
 	}
 	if len(u.Lines) == 0 {
 		c.Finals = nil

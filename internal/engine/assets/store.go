@@ -21,9 +21,11 @@ var ErrMissing = errors.New("not in the cache")
 
 // A Store is a cache folder.
 type Store struct {
-	Dir      string
-	Progress io.Writer // nil is silent
-	LookOnly bool      // neither fetch nor write
+	// Executable, if set, is the program beside which a release bundles the runtime.
+	Executable string
+	Dir        string
+	Progress   io.Writer // nil is silent
+	LookOnly   bool      // neither fetch nor write
 }
 
 // DefaultDir is $CAPTIONS_CACHE, or else a folder in the user's cache.

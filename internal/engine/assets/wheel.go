@@ -63,13 +63,13 @@ func (s Store) Runtime(ctx context.Context) (string, error) {
 func (s Store) VAD(ctx context.Context) (string, error) { return s.unpacked(ctx, vadWheel) }
 
 // bundled looks for a file beside the executable, or in lib/ there.
-func bundled(name string) (string, bool) {
-	executable, err := os.Executable()
-	if err == nil {
-		executable, err = filepath.EvalSymlinks(executable)
+func (s Store) bundled(name string) (string, bool) {
+	executable, err := filepath.EvalSymlinks(s.Executable)
+	if err != nil || s.Executable == "" {
+		return "", false
 	}
 	for _, dir := range []string{".", "lib"} {
-		if file := filepath.Join(filepath.Dir(executable), dir, name); err == nil && exists(file) {
+		if file := filepath.Join(filepath.Dir(executable), dir, name); exists(file) {
 			return file, true
 		}
 	}
@@ -77,7 +77,7 @@ func bundled(name string) (string, bool) {
 }
 
 func (s Store) unpacked(ctx context.Context, w wheel) (string, error) {
-	if file, found := bundled(path.Base(w.member)); found {
+	if file, found := s.bundled(path.Base(w.member)); found {
 		return file, nil
 	}
 	file := filepath.Join(s.Dir, strings.Join([]string{w.project, w.version, w.tags}, "-"), path.Base(w.member))

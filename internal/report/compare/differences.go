@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"captions/internal/settings"
 	"captions/ledger"
+	"captions/settings"
 )
 
 // A Difference is a setting or condition that two runs do not share.

@@ -3,13 +3,12 @@ package setup
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"captions/asr"
-	"captions/internal/launch"
-	"captions/internal/settings"
+	"captions/internal/record"
 	"captions/internal/voice"
 	"captions/ledger"
+	"captions/settings"
 )
 
 // Groups are the settings of a conversation.
@@ -22,24 +21,27 @@ var Groups = []settings.Group{
 var Unused = []string{"streams", "fallback", "fallback-dialect"}
 
 // describe returns the header that captions would have, with the conversation's own settings added.
-func describe(l *launch.Launcher, job *Job, cfg *voice.Config, recognizer *launch.Server, info asr.Info) (h ledger.Header, err error) {
-	set, found := job.Settings, launch.Conditions{Source: cfg.Source.Info()}
-	if job.Fixture != nil {
-		if found.FixtureHash, err = job.Fixture.Hash(); err != nil {
-			return h, err
+func describe(job *Job, cfg *voice.Config, found record.Conditions) ledger.Header {
+	set, info := job.Settings, found.Info
+	if cfg.Realtime == nil {
+		found.Chunk = cfg.Cascade.Captioning.Chunk
+	} else {
+		found.Server = nil
+	}
+	h := record.Describe(ledger.Header{
+		Command: job.Command, Build: ledger.Build{Version: job.Version}, Label: job.Label, Warm: job.Warm, RealTime: true,
+	}, found)
+	if found.Server != nil && !job.Warm {
+		for _, warning := range record.Unheeded(&h, found.Server.Settings) {
+			job.Host.Log.Warn().Msg(warning)
 		}
 	}
-	if cfg.Realtime == nil {
-		found.Server, found.Info, found.Chunk = recognizer, info, cfg.Cascade.Captioning.Chunk
-	}
-	h = l.Describe(&launch.Job{Settings: set, Command: job.Command, Label: job.Label, Warm: job.Warm, Fixture: job.Fixture, LeadIn: job.LeadIn}, found)
-	h.ID = ledger.NewID(time.Now())
 
 	effective := map[string]string{"output": cfg.Player.Speaker.Name}
 	if cfg.Realtime != nil {
 		h.Server, h.Dialect, h.Transport, h.Model = cfg.Realtime.String(), asr.OpenAIRealtime.Name, "ws", cfg.Realtime.Model
 		h.TLS, h.Loopback = cfg.Realtime.Secure(), cfg.Realtime.Loopback()
-		maps.Copy(effective, launch.LinkSettings(set.Link(job.Seed)))
+		maps.Copy(effective, record.LinkSettings(set.Link(job.Seed)))
 		maps.Copy(effective, info.Effective)
 	}
 	for _, setting := range settings.Table {
@@ -53,5 +55,5 @@ func describe(l *launch.Launcher, job *Job, cfg *voice.Config, recognizer *launc
 			h.Settings[setting.Name] = ledger.Setting{Requested: set.Public(setting.Name), Effective: new(set.Public(setting.Name))}
 		}
 	}
-	return h, nil
+	return h
 }

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"captions/capture"
-	"captions/internal/launch"
 	"captions/internal/pipeline"
-	"captions/internal/settings"
+	"captions/internal/servers"
 	"captions/internal/voice"
 	"captions/internal/voice/reply"
 	"captions/ledger"
+	"captions/settings"
 	"captions/transport"
 )
 
@@ -22,10 +22,10 @@ import (
 const giveUp = 30 * time.Second
 
 // Check reports what is wrong with the settings, without contacting anything.
-func Check(l *launch.Launcher, set settings.Set) error {
+func Check(set settings.Set) error {
 	cfg, err := configure(set, 0)
 	if err == nil && cfg.Cascade != nil {
-		return l.Check(set)
+		_, err = servers.Primary(set)
 	}
 	return err
 }
@@ -66,7 +66,7 @@ func newService(name string, s settings.Service, target transport.Target, path s
 	key := strings.TrimSpace(os.Getenv(cmp.Or(s.KeyEnv, settings.ServiceKeyVariable(name))))
 	switch {
 	case s.KeyFile != "":
-		if key, err = launch.ReadKey(s.KeyFile); err != nil {
+		if key, err = servers.ReadKey(s.KeyFile); err != nil {
 			return nil, fmt.Errorf("--%s-key-file: %w", name, err)
 		}
 	case s.KeyEnv != "" && key == "":
@@ -75,6 +75,6 @@ func newService(name string, s settings.Service, target transport.Target, path s
 	return reply.NewService(target, path, s.Model, key), nil
 }
 
-func captioning(s *launch.Server, source capture.Info) pipeline.Config {
-	return pipeline.Config{Primary: s.Server, Chunk: launch.ChunkLength(s.Settings.Chunk, source, s), Buffer: s.Settings.ReconnectBuffer, GiveUp: giveUp}
+func captioning(s *servers.Recognizer, source capture.Info) pipeline.Config {
+	return pipeline.Config{Primary: s.Server, Chunk: servers.ChunkLength(s.Settings.Chunk, source, s), Buffer: s.Settings.ReconnectBuffer, GiveUp: giveUp}
 }

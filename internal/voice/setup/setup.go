@@ -1,20 +1,25 @@
-// Package setup turns settings into a conversation, as package launch does for captions.
+// Package setup turns settings into a conversation, as package live does for captions.
 package setup
 
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"captions/asr"
 	"captions/capture"
-	"captions/internal/launch"
-	"captions/internal/settings"
+	"captions/internal/input"
+	"captions/internal/record"
+	"captions/internal/servers"
 	"captions/internal/voice"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/turnlog"
 	"captions/ledger"
+	"captions/settings"
 )
 
 const outputBlock = 10 * time.Millisecond
@@ -22,12 +27,13 @@ const outputBlock = 10 * time.Millisecond
 // A Job is one conversation.
 type Job struct {
 	Settings settings.Set
-	// Command, Label and Warm go into the header.
-	Command, Label string
-	Warm           bool
+	Host     servers.Host
+	// Command, Version, Label and Warm go into the header.
+	Command, Version, Label string
+	Warm                    bool
 
 	// Fixture is the user's speech; nil is the microphone.
-	Fixture      *launch.Fixture
+	Fixture      *input.Fixture
 	Loop, LeadIn time.Duration
 	// Overlap makes the fixture talk on over the replies.
 	Overlap bool
@@ -43,63 +49,71 @@ type Job struct {
 }
 
 // Run holds one conversation, and returns its turns even with an error.
-func Run(ctx context.Context, l *launch.Launcher, job Job) (*turnlog.Log, error) {
+func Run(ctx context.Context, pool *servers.Pool, job Job) (*turnlog.Log, error) {
 	log, set := &turnlog.Log{}, job.Settings
 	cfg, err := configure(set, job.Seed)
 	if err != nil {
 		return log, err
 	}
 	cfg.Warm, cfg.Turns, cfg.Stop, cfg.OnPlayed = job.Warm, job.Turns, job.Stop, job.OnPlayed
-	if cfg.Source, cfg.Fixture, err = openInput(l, &job); err != nil {
+	in, fixture, err := openInput(ctx, &job)
+	if err != nil {
 		return log, err
 	}
-	defer cfg.Source.Close()
-	if cfg.Player, err = openOutput(l, set); err != nil {
+	defer in.Close()
+	cfg.Source, cfg.Fixture = in.Source, fixture
+	if cfg.Player, err = openOutput(set, job.Host.Log); err != nil {
 		return log, err
 	}
 	defer cfg.Player.Speaker.Close()
 
-	var recognizer *launch.Server
+	var recognizer *servers.Recognizer
 	if cfg.Cascade != nil {
 		defer cfg.Cascade.Chat.Close()
 		defer cfg.Cascade.Synthesizer.Close()
-		if recognizer, err = l.Server(ctx, set, job.Seed); err != nil {
+		if recognizer, err = servers.Primary(set); err != nil {
+			return log, err
+		}
+		recognizer.Target.Link.Seed = job.Seed
+		if err := pool.Start(ctx, job.Host, recognizer); err != nil {
 			return log, err
 		}
 		cfg.Cascade.Captioning = captioning(recognizer, cfg.Source.Info())
 	}
-	keeper := l.Keeper(set)
-	defer keeper.Close()
+	files := &record.Files{Log: job.Host.Log, Archive: record.Archive(set)}
+	defer files.Close()
 	cfg.Begin = func(info asr.Info) (ledger.Header, []func(ledger.Event), error) {
-		header, err := describe(l, &job, &cfg, recognizer, info)
-		if err == nil && !job.Discard {
-			err = keeper.Open(header.ID, false)
+		header := describe(&job, &cfg, record.Conditions{Settings: set, Input: in, Server: recognizer, Info: info})
+		var err error
+		if !job.Discard {
+			err = files.Create(header.ID, false)
 		}
-		return header, []func(ledger.Event){log.Add, keeper.Add, job.OnEvent}, err
+		return header, []func(ledger.Event){log.Add, files.Add, job.OnEvent}, err
 	}
 	return log, voice.Run(ctx, cfg)
 }
 
-func openInput(l *launch.Launcher, job *Job) (capture.Source, *voice.Fixture, error) {
+func openInput(ctx context.Context, job *Job) (*input.Input, *voice.Fixture, error) {
 	if job.Fixture == nil {
-		source, err := l.OpenMicrophone(job.Settings)
-		return source, nil, err
+		microphone, err := input.OpenMicrophone(job.Settings, job.Host.Log)
+		return &input.Input{Source: microphone}, nil, err
 	}
-	audio, err := capture.Loop(func() (capture.Audio, error) { return job.Fixture.Open(launch.Raw(job.Settings)) }, job.Loop)
+	in, audio, err := input.Decode(ctx, input.Playback{Fixture: *job.Fixture, Stdin: os.Stdin, Loop: job.Loop, LeadIn: job.LeadIn}, job.Settings)
 	if err != nil {
 		return nil, nil, err
 	}
-	fixture := voice.NewFixture(capture.Pad(audio, job.LeadIn, 0), job.Overlap)
-	return capture.Paced(fixture, job.Settings.Blocksize), fixture, nil
+	fixture := voice.NewFixture(audio, job.Overlap)
+	in.Source = capture.Paced(fixture, capture.Blocksize(job.Settings.Blocksize))
+	return in, fixture, nil
 }
 
-func openOutput(l *launch.Launcher, set settings.Set) (*playback.Player, error) {
+func openOutput(set settings.Set, log zerolog.Logger) (*playback.Player, error) {
 	player, err := playback.Open(func(fill capture.Filler) (*capture.Speaker, error) {
 		if strings.EqualFold(set.Voice.Output, "null") {
 			return capture.NullSpeaker(fill), nil
 		}
 		return capture.OpenSpeaker(capture.SpeakerConfig{
-			Device: set.Voice.Output, Block: outputBlock, HighLatency: set.HostLatency == "high", HostLog: l.HostLog(),
+			Device: set.Voice.Output, Block: outputBlock, HighLatency: set.HostLatency == "high", HostLog: input.HostLog(log),
 		}, fill)
 	})
 	if err != nil {

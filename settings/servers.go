@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"captions/internal/fallback"
 	"captions/internal/suggest"
 	"captions/transport"
 )
@@ -41,7 +40,7 @@ func (s Set) Primary() (Set, string, error) {
 	if !named {
 		return s, s.Public("server"), s.checkAddress()
 	}
-	s.entries = maps.Clone(s.entries)
+	s = s.copy()
 	delete(s.entries, "server")
 	for key, value := range own {
 		setting, _ := Find(key) // checked when the file was read
@@ -69,7 +68,7 @@ func (s Set) checkAddress() error {
 // Only returns the settings for another server than the primary. It inherits
 // no key, header, model or link.
 func (s Set) Only(server string) (Set, error) {
-	s.entries = maps.Clone(s.entries)
+	s = s.copy()
 	for _, setting := range Table {
 		if setting.perServer {
 			s.reset(setting)
@@ -85,11 +84,6 @@ func (s Set) ForFallback() (Set, error) {
 		return other.With("dialect", s.FallbackDialect)
 	}
 	return other, err
-}
-
-// Policy returns the reasons to use the fallback.
-func (s Set) Policy() fallback.Policy {
-	return fallback.Policy{Rules: s.Rules, Errors: s.FallbackErrors, Cooldown: s.FallbackCooldown}
 }
 
 var profiles = map[string]transport.Link{

@@ -1,4 +1,4 @@
-package launch
+package live
 
 import (
 	"time"
@@ -13,7 +13,6 @@ type eventLog struct {
 	log        zerolog.Logger
 	header     ledger.Header
 	connection ledger.Connection
-	analysis   ledger.Analysis
 	// lastCallback is nil before the first.
 	lastCallback *ledger.Micros
 	disconnected bool
@@ -25,10 +24,11 @@ type eventLog struct {
 const alarmPause = time.Minute
 
 func newEventLog(log zerolog.Logger) *eventLog {
-	return &eventLog{log: log, analysis: ledger.Analysis{Brief: true}, alarmed: map[string]ledger.Micros{}}
+	return &eventLog{log: log, alarmed: map[string]ledger.Micros{}}
 }
 
-func (l *eventLog) add(e ledger.Event) {
+func (l *eventLog) add(u Update) {
+	e := u.Event
 	switch e.Type {
 	case ledger.TypeHeader:
 		l.header = *e.Header
@@ -54,18 +54,17 @@ func (l *eventLog) add(e ledger.Event) {
 			l.log.WithLevel(level).Msg(e.Note.Text)
 		}
 	}
-	timed := l.analysis.Add(e)
 	// An experiment provokes slowness on purpose, and has notes of its own.
-	if e.Type == ledger.TypeStamps && l.header.Experiment == "" {
-		l.raiseAlarms(e.T)
+	if l.header.Experiment == "" {
+		l.raiseAlarms(u.Alarms, e.T)
 	}
 	if l.log.GetLevel() <= zerolog.DebugLevel {
-		l.debug(e, timed)
+		l.debug(e, u.Timed)
 	}
 }
 
-func (l *eventLog) raiseAlarms(now ledger.Micros) {
-	for _, alarm := range l.analysis.Alarms() {
+func (l *eventLog) raiseAlarms(alarms []ledger.Diagnosis, now ledger.Micros) {
+	for _, alarm := range alarms {
 		key := alarm.Name + string(alarm.Segment)
 		if last, said := l.alarmed[key]; !said || (now-last).Duration() > alarmPause {
 			l.log.Warn().Str("segment", string(alarm.Segment)).Msg(alarm.String())

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/spf13/pflag"
 )
 
 const config = `blocksize = 480
@@ -115,14 +113,9 @@ func TestEverySweepValueIsValidAndCanonical(t *testing.T) {
 func TestFlagsOverEnvironmentOverFile(t *testing.T) {
 	t.Setenv("CAPTIONS_LANGUAGE", "fr")
 	t.Setenv("CAPTIONS_BLOCKSIZE", "40ms")
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	AddFlags(flags, Groups()...)
-	if err := flags.Parse([]string{"--blocksize", "1024", "--tls"}); err != nil {
-		t.Fatal(err)
-	}
-	s, err := mustLoad(t, t.TempDir(), config).WithFlags(flags)
-	if err != nil || s.Blocksize.Frames != 1024 || s.Blocksize.Duration != 0 || s.Language != "fr" || s.EndpointSilence != 300*ms || !s.TLS {
-		t.Errorf("%+v, %v", s.Values, err)
+	s := with(t, mustLoad(t, t.TempDir(), config), "blocksize", "1024", "tls", "true")
+	if s.Blocksize.Frames != 1024 || s.Blocksize.Duration != 0 || s.Language != "fr" || s.EndpointSilence != 300*ms || !s.TLS {
+		t.Errorf("%+v", s.Values)
 	}
 	if s.VADThreshold != 0.25 || s.HTTPHeader().Get("X-Other") != "b" || s.Rules[0].Over != 1500*ms || s.Given("chunk") {
 		t.Errorf("%+v", s)
@@ -217,8 +210,19 @@ func TestProfileGivesWayToAFigure(t *testing.T) {
 }
 
 func TestReferencePageIsCurrent(t *testing.T) {
-	page, err := os.ReadFile("../../docs/settings.md")
+	page, err := os.ReadFile("../docs/settings.md")
 	if err != nil || !strings.HasSuffix(strings.ReplaceAll(string(page), "\r", ""), Reference()) {
 		t.Errorf("docs/settings.md is out of date (%v); run `make docs`", err)
+	}
+}
+
+func TestZeroSetIsTheDefaults(t *testing.T) {
+	checked, err := Set{}.Checked()
+	if err != nil || checked.Values != Default().Values {
+		t.Errorf("%+v, %v", checked.Values, err)
+	}
+	changed := with(t, Set{}, "preset", "accurate", "blocksize", "0", "endpoint-silence", "300ms", "prebuffer", "narration")
+	if checked, err := changed.Checked(); err != nil || checked.Model != "small" || checked.Columns != 42 {
+		t.Errorf("%+v, %v", checked.Values, err)
 	}
 }

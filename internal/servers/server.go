@@ -1,75 +1,85 @@
-package launch
+// Package servers turns settings into recognizers that can be dialled, and
+// starts the built-in one.
+package servers
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/mattn/go-shellwords"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/language"
-	"golang.org/x/text/transform"
 
 	"captions/asr"
 	"captions/capture"
 	"captions/internal/engine"
 	"captions/internal/pipeline"
-	"captions/internal/settings"
+	"captions/settings"
 	"captions/transport"
 )
 
-// A Server is a recognizer that is ready to be dialled.
-type Server struct {
+// A Recognizer is a server, and the settings that it runs under.
+type Recognizer struct {
 	pipeline.Server
 	// Settings has the named server's own filled in.
 	Settings settings.Set
 }
 
 // Builtin reports whether captions runs this server itself.
-func (s *Server) Builtin() bool { return s.Settings.Server == settings.Builtin }
+func (s *Recognizer) Builtin() bool { return s.Settings.Server == settings.Builtin }
 
-// Server returns the server that the settings choose, starting it if it is the built-in one.
-func (l *Launcher) Server(ctx context.Context, set settings.Set, seed uint64) (*Server, error) {
-	return l.server(ctx, set, seed, "CAPTIONS_KEY")
-}
-
-// OtherServer is Server for settings from Set.Only. CAPTIONS_KEY is not meant for it.
-func (l *Launcher) OtherServer(ctx context.Context, set settings.Set) (*Server, error) {
-	return l.server(ctx, set, 0, "")
-}
-
-func (l *Launcher) server(ctx context.Context, set settings.Set, seed uint64, keyVariable string) (*Server, error) {
-	s, err := l.configure(set, seed, keyVariable)
+// Primary returns the server that the settings choose. It contacts and starts nothing.
+func Primary(set settings.Set) (*Recognizer, error) {
+	s, err := configure(set, "CAPTIONS_KEY")
 	if err != nil {
-		return nil, ConfigError{err}
+		return nil, settings.Error{Err: err}
 	}
-	if s.Builtin() {
-		err = l.startBuiltin(ctx, s)
-	}
-	return s, err
+	return s, nil
 }
 
-// Check reports what is wrong with the settings, without starting anything.
-func (l *Launcher) Check(set settings.Set) error {
-	if _, err := l.configure(set, 0, ""); err != nil {
-		return ConfigError{err}
+// Other is Primary for settings from Set.Only. CAPTIONS_KEY is not meant for it.
+func Other(set settings.Set) (*Recognizer, error) {
+	s, err := configure(set, "")
+	if err != nil {
+		return nil, settings.Error{Err: err}
 	}
-	return nil
+	return s, nil
 }
 
-func (l *Launcher) configure(set settings.Set, seed uint64, keyVariable string) (*Server, error) {
+// Choose returns a run's servers: the primary, then the fallback if there is one.
+func Choose(set settings.Set) ([]*Recognizer, error) {
+	primary, err := Primary(set)
+	if err != nil {
+		return nil, err
+	}
+	if set.Fallback == "" {
+		return []*Recognizer{primary}, nil
+	}
+	own, err := set.ForFallback()
+	if err != nil {
+		return nil, settings.Error{Err: err}
+	}
+	fallback, err := Other(own)
+	if err != nil {
+		return nil, err
+	}
+	if fallback.Name == primary.Name {
+		return nil, settings.Error{Err: errors.New("--fallback names the same server as --server; give another")}
+	}
+	return []*Recognizer{primary, fallback}, nil
+}
+
+func configure(set settings.Set, keyVariable string) (*Recognizer, error) {
 	set, name, err := set.Primary()
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Settings: set}
+	s := &Recognizer{Settings: set}
 	s.Name, s.Region = name, set.Region
-	if s.Dialect, err = dialect(set); err != nil {
+	if s.Dialect, err = set.ChosenDialect(); err != nil {
 		return nil, err
 	}
 	s.Options = asr.Options{
@@ -77,14 +87,14 @@ func (l *Launcher) configure(set settings.Set, seed uint64, keyVariable string) 
 		EndpointSilence: set.EndpointSilence, MinSpeech: set.MinSpeech, SpeechPad: set.SpeechPad, VADThreshold: set.VADThreshold,
 		EndpointAuto:   set.EndpointAuto,
 		ClientEndpoint: s.Dialect.Batch || set.Endpoint == "client" && s.Dialect.CanForce,
-		MaxLag:         set.MaxLag, Wait: set.OnLag == "wait", Dump: l.Dump,
+		MaxLag:         set.MaxLag, Wait: set.OnLag == "wait",
 	}
 	if set.Given("model") {
 		s.Options.Model = set.Model
 	}
 	// A child process would have to load its model for every utterance.
 	s.PerUtterance = set.Connection == "per-utterance" && set.Transport != "pipe"
-	s.Target = transport.Target{Kind: transport.Kind(set.Transport), Link: set.Link(seed)}
+	s.Target = transport.Target{Kind: transport.Kind(set.Transport), Link: set.Link(0)}
 	if s.Builtin() {
 		if s.Dialect.Name != asr.Builtin.Name {
 			return nil, fmt.Errorf("--dialect %s needs a --server that speaks it", set.Dialect)
@@ -98,18 +108,8 @@ func (l *Launcher) configure(set settings.Set, seed uint64, keyVariable string) 
 	return s, err
 }
 
-func dialect(set settings.Set) (asr.Dialect, error) {
-	if d, ok := asr.FindDialect(set.Dialect); ok {
-		return d, nil
-	}
-	if set.Custom == nil {
-		return asr.Dialect{}, errors.New("--dialect custom needs a [custom] table in the config file; docs/dialects.md has an example")
-	}
-	return set.Custom.Dialect()
-}
-
 // address fills in the target of a server that the user named.
-func (s *Server) address() (err error) {
+func (s *Recognizer) address() (err error) {
 	set, t := s.Settings, &s.Target
 	trust := transport.ClientTLS{CAFile: set.CA, CertFile: set.ClientCert, KeyFile: set.ClientKey, Insecure: set.Insecure}
 	if t.Kind != transport.Pipe || set.TLS {
@@ -130,7 +130,7 @@ func (s *Server) address() (err error) {
 		return err
 	}
 	t.Header = set.HTTPHeader()
-	framed := s.Dialect.Name == asr.Builtin.Name || set.Dialect == "custom"
+	framed := s.Dialect.Name == asr.Builtin.Name || set.Dialect == settings.CustomDialect
 	switch {
 	case s.Dialect.Batch, framed && !set.Given("transport") && strings.HasPrefix(t.URL.Scheme, "http"):
 		t.Kind = transport.HTTP
@@ -141,45 +141,6 @@ func (s *Server) address() (err error) {
 		t.URL.Scheme += "s"
 	}
 	return nil
-}
-
-// vendorKeys are the variables that hosted services document. Each goes to its own host only.
-var vendorKeys = map[string]string{
-	"api.deepgram.com":         "DEEPGRAM_API_KEY",
-	"api.openai.com":           "OPENAI_API_KEY",
-	"streaming.assemblyai.com": "ASSEMBLYAI_API_KEY",
-}
-
-func key(set settings.Set, target transport.Target, variable string) (string, error) {
-	switch {
-	case set.KeyFile != "":
-		return ReadKey(set.KeyFile)
-	case set.KeyEnv != "" && os.Getenv(set.KeyEnv) == "":
-		return "", errors.New("the variable that --key-env names is not set; export it, or use --key-file")
-	case set.KeyEnv != "":
-		variable = set.KeyEnv
-	case target.URL != nil && os.Getenv(variable) == "":
-		variable = vendorKeys[target.URL.Hostname()]
-	}
-	return strings.TrimSpace(os.Getenv(variable)), nil
-}
-
-// ReadKey reads a file that holds one key or token.
-func ReadKey(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", fmt.Errorf("cannot read the key: %w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), 16<<10))
-	if err != nil {
-		return "", fmt.Errorf("cannot read the key: %w", err)
-	}
-	words := strings.Fields(string(data))
-	if len(words) != 1 {
-		return "", fmt.Errorf("%s must hold the key and nothing else", path)
-	}
-	return words[0], nil
 }
 
 // withScript asks for Traditional Chinese where the user's locale uses it and the setting does not say.
@@ -193,12 +154,9 @@ func withScript(code string) string {
 }
 
 // ChunkLength returns the audio per send that every server of the run accepts. 0 is one block.
-func ChunkLength(requested time.Duration, source capture.Info, servers ...*Server) time.Duration {
-	block, length := blockLength(source), requested
+func ChunkLength(requested time.Duration, source capture.Info, servers ...*Recognizer) time.Duration {
+	block, length := BlockLength(source), requested
 	for _, s := range servers {
-		if s == nil {
-			continue
-		}
 		shortest, longest := s.Dialect.MinChunk, s.Dialect.MaxChunk
 		if cmp.Or(length, block) < shortest {
 			length = shortest
@@ -213,6 +171,7 @@ func ChunkLength(requested time.Duration, source capture.Info, servers ...*Serve
 	return length
 }
 
-func blockLength(source capture.Info) time.Duration {
+// BlockLength returns the audio per callback, or 0 if it varies.
+func BlockLength(source capture.Info) time.Duration {
 	return (time.Duration(source.Blocksize) * time.Second / time.Duration(source.Format.Rate)).Round(time.Microsecond)
 }

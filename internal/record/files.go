@@ -1,4 +1,4 @@
-package launch
+package record
 
 import (
 	"cmp"
@@ -13,8 +13,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"captions/capture"
-	"captions/internal/settings"
 	"captions/ledger"
+	"captions/settings"
 )
 
 // audioBacklog is the chunks that a recording may fall behind before it gets a gap.
@@ -36,26 +36,22 @@ func Archive(set settings.Set) ledger.Archive {
 	return ledger.Archive{Dir: filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), data), "captions", "runs")}
 }
 
-// A Keeper writes one run's files. When a write fails it warns once and lets the run go on.
-type Keeper struct {
-	log     zerolog.Logger
-	archive ledger.Archive
+// Files are one run's ledger and recording. When a write fails they warn once
+// and let the run go on. Until they are created they keep nothing.
+type Files struct {
+	Log     zerolog.Logger
+	Archive ledger.Archive
 
 	file      *os.File
 	audio     chan capture.Chunk
 	recording sync.WaitGroup
 }
 
-// Keeper returns a keeper for the archive that the settings name. It keeps nothing until it is opened.
-func (l *Launcher) Keeper(set settings.Set) *Keeper {
-	return &Keeper{log: l.Log, archive: Archive(set)}
-}
-
-// Open creates a run's ledger, and with record also its recording.
-func (k *Keeper) Open(id string, record bool) (err error) {
-	k.file, err = k.archive.Create(id)
+// Create makes a run's ledger, and with record also its recording.
+func (f *Files) Create(id string, record bool) (err error) {
+	f.file, err = f.Archive.Create(id)
 	if errors.Is(err, syscall.ENOSPC) {
-		k.warn("ledger", err)
+		f.warn("ledger", err)
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("cannot write to the archive: %w; --archive names another folder", err)
@@ -63,59 +59,60 @@ func (k *Keeper) Open(id string, record bool) (err error) {
 	if !record {
 		return nil
 	}
-	wav, err := capture.CreateWAV(k.archive.Recording(id))
+	wav, err := capture.CreateWAV(f.Archive.Recording(id))
 	if err != nil {
 		return fmt.Errorf("cannot record: %w", err)
 	}
-	k.audio = make(chan capture.Chunk, audioBacklog)
-	k.recording.Go(func() {
+	f.audio = make(chan capture.Chunk, audioBacklog)
+	f.recording.Go(func() {
 		var err error
-		for c := range k.audio {
+		for c := range f.audio {
 			if err == nil {
 				err = wav.Write(c.Pos, c.PCM)
-				k.warn("recording", err)
+				f.warn("recording", err)
 			}
 		}
 		if closeErr := wav.Close(); err == nil {
-			k.warn("recording", closeErr)
+			f.warn("recording", closeErr)
 		}
 	})
 	return nil
 }
 
 // Add writes an event to the ledger.
-func (k *Keeper) Add(e ledger.Event) {
-	if k.file == nil {
+func (f *Files) Add(e ledger.Event) {
+	if f.file == nil {
 		return
 	}
 	// Writing on after a failure would leave a broken line in mid-file.
-	if err := ledger.Write(k.file, e); err != nil {
-		k.warn("ledger", err)
-		k.file.Close()
-		k.file = nil
+	if err := ledger.Write(f.file, e); err != nil {
+		f.warn("ledger", err)
+		f.file.Close()
+		f.file = nil
 	}
 }
 
-func (k *Keeper) addAudio(c capture.Chunk) {
+// AddAudio records a chunk. It never blocks.
+func (f *Files) AddAudio(c capture.Chunk) {
 	select {
-	case k.audio <- c:
+	case f.audio <- c:
 	default:
 	}
 }
 
-func (k *Keeper) warn(what string, err error) {
+func (f *Files) warn(what string, err error) {
 	if err != nil {
-		k.log.Warn().Msgf("the %s stops here: %v; captions go on. Free some space, or use --archive next time", what, err)
+		f.Log.Warn().Msgf("the %s stops here: %v; captions go on. Free some space, or use --archive next time", what, err)
 	}
 }
 
 // Close finishes the files.
-func (k *Keeper) Close() {
-	if k.audio != nil {
-		close(k.audio)
-		k.recording.Wait()
+func (f *Files) Close() {
+	if f.audio != nil {
+		close(f.audio)
+		f.recording.Wait()
 	}
-	if k.file != nil {
-		k.warn("ledger", k.file.Close())
+	if f.file != nil {
+		f.warn("ledger", f.file.Close())
 	}
 }

@@ -1,4 +1,4 @@
-package launch
+package input
 
 import (
 	"crypto/sha256"

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 	"time"
-
-	"captions/internal/engine"
 )
 
 // SameModel is the --partial-model that leaves partials to --model.
@@ -52,12 +50,12 @@ func partialModel() kind {
 // endpointSilence takes a duration, or auto. A duration stands in for auto
 // wherever the endpoint cannot adapt.
 func endpointSilence() kind {
-	k := duration(engine.Resolution, engine.LongestEndpointSilence, func(v *Values) *time.Duration { return &v.EndpointSilence })
+	k := duration(SpeechResolution, LongestEndpointSilence, func(v *Values) *time.Duration { return &v.EndpointSilence })
 	fixed := k.parse
 	k.limits = "auto, or " + k.limits
 	k.parse = func(v *Values, text string) (string, error) {
 		if v.EndpointAuto = strings.EqualFold(text, "auto"); v.EndpointAuto {
-			v.EndpointSilence = engine.DefaultEndpointSilence
+			v.EndpointSilence = DefaultEndpointSilence
 			return "auto", nil
 		}
 		return fixed(v, text)

@@ -1,22 +1,41 @@
 // Package settings declares each setting once. Flags, environment variables,
 // the config file, --vary, the ledger's header and the reference page all come
-// from Table.
+// from Table. A Set holds a value for each; get one from Default or Load.
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"captions/asr"
-	"captions/internal/fallback"
 	"captions/internal/suggest"
 	"captions/ledger"
 )
 
+// An Error is a mistake in the settings, as opposed to a failure.
+type Error struct{ Err error }
+
+func (e Error) Error() string { return fmt.Sprint(e.Err) }
+func (e Error) Unwrap() error { return e.Err }
+
 // A Group is a heading in help, and says which commands take a setting.
 type Group string
+
+// A Scope is the runs in which a setting has an effect.
+type Scope int
+
+// The scopes. What an input or a server says of a setting counts in any of them.
+const (
+	IfReported    Scope = iota // only where the input or the server reports its value
+	AnyServer                  // in every run that has a recognizer
+	BuiltinServer              // with the recognizer that captions starts itself
+	NamedServer                // with any other
+	SecureServer               // with any other, over TLS
+	WithFallback               // when a fallback is named
+)
 
 // A Setting is one thing that the user can change.
 type Setting struct {
@@ -32,6 +51,8 @@ type Setting struct {
 	Fixed bool
 	// Secret settings are never stored or shown.
 	Secret bool
+	// InEffect says in which runs the header records the setting as it was given.
+	InEffect Scope
 
 	kind
 	// perServer settings may stand in a named server, and do not pass from the primary to its fallback.
@@ -69,6 +90,11 @@ func Find(name string) (Setting, error) {
 	return Setting{}, fmt.Errorf("no setting is called %q; `captions settings` lists them", name)
 }
 
+// In returns the settings of some groups, in the order of Table.
+func In(groups ...Group) []Setting {
+	return slices.DeleteFunc(slices.Clone(Table), func(s Setting) bool { return !slices.Contains(groups, s.Group) })
+}
+
 // Names lists the settings.
 func Names() []string {
 	names := make([]string, len(Table))
@@ -98,11 +124,11 @@ type entry struct {
 	origin origin
 }
 
-// A Set is a value for every setting, and the config file's tables. It is never
-// changed in place.
+// A Set is a value for every setting, and the config file's tables. Its Values
+// are for reading; With returns a changed copy.
 type Set struct {
 	Values
-	Rules  []fallback.Rule
+	Rules  []Rule
 	Custom *asr.Custom
 
 	entries map[string]entry
@@ -111,8 +137,30 @@ type Set struct {
 }
 
 // Default returns every setting at its default.
-func Default() Set {
-	s := Set{entries: map[string]entry{}}
+func Default() Set { return Set{}.copy() }
+
+// Checked returns s ready for use: the zero Set becomes the defaults. A value
+// that was assigned to is refused, since a ledger's header would not know of it.
+func (s Set) Checked() (Set, error) {
+	parsed := Values{added: s.added}
+	for _, setting := range Table {
+		if given, ok := s.entries[setting.Name]; ok {
+			_, _ = setting.parse(&parsed, given.text) // it was parsed before
+		}
+	}
+	if parsed != s.Values {
+		return s, errors.New("a field of settings.Set was assigned to; change a setting with Set.With")
+	}
+	return s.copy(), nil
+}
+
+// copy returns a Set that can be changed without touching s.
+func (s Set) copy() Set {
+	if s.entries != nil {
+		s.entries = maps.Clone(s.entries)
+		return s
+	}
+	s.entries = map[string]entry{}
 	for _, setting := range Table {
 		s.reset(setting)
 	}
@@ -125,7 +173,7 @@ func (s Set) With(name, value string) (Set, error) {
 	if err != nil {
 		return s, err
 	}
-	s.entries = maps.Clone(s.entries)
+	s = s.copy()
 	if err := s.put(setting, value, fromFlag); err != nil {
 		return s, fmt.Errorf("--%w", err)
 	}

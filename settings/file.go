@@ -18,15 +18,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"captions/asr"
-	"captions/internal/fallback"
 	"captions/internal/suggest"
-	"captions/ledger"
 )
 
 const maxFileSize = 1 << 20
-
-// RuleMetrics lists what a rule may watch.
-func RuleMetrics() []string { return append(ledger.MetricNames(), ledger.TurnMetricNames()...) }
 
 // DefaultFile returns where the config file is looked for.
 func DefaultFile() string {
@@ -132,7 +127,7 @@ func (f *configFile) readSetting(into *Set, name string, raw toml.Primitive, key
 		return setting, err
 	}
 	var value scalar
-	if kind == "Array" && setting.unit == unitHeaders {
+	if kind == "Array" && setting.unit == UnitHeaders {
 		var lines []string
 		err = f.PrimitiveDecode(raw, &lines)
 		value = scalar(strings.Join(lines, "\n"))
@@ -201,7 +196,7 @@ func (f *configFile) readServers(key string, raw toml.Primitive) error {
 
 // checkTableKeys names a key of [[rules]] or [custom] that nothing read.
 func (f *configFile) checkTableKeys() error {
-	tables := map[string]reflect.Type{"rules": reflect.TypeFor[fallback.Rule](), "custom": reflect.TypeFor[asr.Custom]()}
+	tables := map[string]reflect.Type{"rules": reflect.TypeFor[Rule](), "custom": reflect.TypeFor[asr.Custom]()}
 	for _, key := range f.Undecoded() {
 		if table, ok := tables[normalName(key[0])]; ok && len(key) > 1 {
 			var known []string
@@ -209,20 +204,6 @@ func (f *configFile) checkTableKeys() error {
 				known = append(known, field.Tag.Get("toml"))
 			}
 			return fmt.Errorf("[%s] has no key %q; %s", key[0], key[1], suggest.Hint(key[1], known))
-		}
-	}
-	return nil
-}
-
-func checkRules(rules []fallback.Rule) error {
-	for i := range rules {
-		rule := &rules[i]
-		rule.Metric = strings.ToLower(rule.Metric)
-		if !slices.Contains(RuleMetrics(), rule.Metric) {
-			return fmt.Errorf("rule %d: no metric is called %q; %s", i+1, rule.Metric, suggest.Hint(rule.Metric, RuleMetrics()))
-		}
-		if err := rule.Check(); err != nil {
-			return fmt.Errorf("rule %d: %w", i+1, err)
 		}
 	}
 	return nil

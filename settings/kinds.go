@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"captions/capture"
 	"captions/internal/suggest"
 	"captions/transport"
 )
@@ -100,11 +99,17 @@ func ParseDuration(text string) (time.Duration, error) {
 	return 0, errors.New("not a duration; write it like 500ms or 1.5s")
 }
 
-func blocksize(field func(*Values) *capture.Blocksize) kind {
+// A Blocksize is given in frames or as a duration. With neither, the host chooses.
+type Blocksize struct {
+	Frames   int
+	Duration time.Duration
+}
+
+func blocksize(field func(*Values) *Blocksize) kind {
 	frames := integer("", 16, 192000, func(v *Values) *int { return &field(v).Frames }).orZero()
 	length := duration(ms, 2*time.Second, func(v *Values) *time.Duration { return &field(v).Duration }).orZero()
 	return kind{unit: "frames or duration", limits: "0, 16 to 192000 frames, or 1ms to 2s", parse: func(v *Values, text string) (string, error) {
-		*field(v) = capture.Blocksize{}
+		*field(v) = Blocksize{}
 		if _, err := strconv.Atoi(text); err == nil {
 			return frames.parse(v, text)
 		}
@@ -196,7 +201,7 @@ func choice(field func(*Values) *string, choices ...string) kind {
 }
 
 func boolean(field func(*Values) *bool) kind {
-	return kind{unit: unitSwitch, choices: []string{"false", "true"}, parse: func(v *Values, text string) (string, error) {
+	return kind{unit: UnitSwitch, choices: []string{"false", "true"}, parse: func(v *Values, text string) (string, error) {
 		switch strings.ToLower(text) {
 		case "true", "on", "yes", "1":
 			*field(v) = true
@@ -209,16 +214,17 @@ func boolean(field func(*Values) *bool) kind {
 	}}
 }
 
+// The units of settings whose flags behave specially.
 const (
-	unitSwitch  = "switch"
-	unitHeaders = "header"
+	UnitSwitch  = "switch"
+	UnitHeaders = "header"
 )
 
-var headerPattern = regexp.MustCompile(`^([A-Za-z0-9_.-]+) *: *([^\x00-\x1f]*)$`)
+var headerPattern = regexp.MustCompile(`^[A-Za-z0-9_.-]+ *:[^\x00-\x1f]*$`)
 
 // headers holds one header a line.
 func headers(field func(*Values) *string) kind {
-	return kind{unit: unitHeaders, parse: func(v *Values, text string) (string, error) {
+	return kind{unit: UnitHeaders, parse: func(v *Values, text string) (string, error) {
 		for line := range strings.Lines(text) {
 			if !headerPattern.MatchString(strings.TrimSpace(line)) {
 				return "", errors.New("write each header as 'Name: value'")
@@ -238,8 +244,8 @@ func headers(field func(*Values) *string) kind {
 func (v Values) HTTPHeader() http.Header {
 	header := http.Header{}
 	for line := range strings.Lines(v.Header) {
-		match := headerPattern.FindStringSubmatch(strings.TrimSpace(line))
-		header.Add(match[1], match[2])
+		name, value, _ := strings.Cut(line, ":")
+		header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
 	}
 	return header
 }

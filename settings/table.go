@@ -4,15 +4,13 @@ import (
 	"time"
 
 	"captions/asr"
-	"captions/capture"
-	"captions/internal/engine"
 	"captions/ledger"
 )
 
 // Values holds every setting, parsed.
 type Values struct {
 	Device      string
-	Blocksize   capture.Blocksize
+	Blocksize   Blocksize
 	Samplerate  int
 	Chunk       time.Duration
 	HostLatency string
@@ -50,6 +48,9 @@ type Values struct {
 	Archive, LogLevel string
 
 	Voice Voice
+
+	// added holds the dialects of Set.WithDialects.
+	added *[]asr.Dialect
 }
 
 // The groups of settings.
@@ -63,6 +64,23 @@ const (
 	GroupSubtitles Group = "Subtitles"
 	GroupGeneral   Group = "General"
 	GroupVoice     Group = "Voice turns"
+)
+
+// RunGroups are the settings of a captioning run.
+var RunGroups = []Group{GroupInput, GroupModel, GroupSpeech, GroupServer, GroupLoad, GroupRecovery, GroupSubtitles}
+
+// Defaults and limits of the speech settings, which the built-in server applies to its clients too.
+const (
+	DefaultEndpointSilence = 500 * ms
+	DefaultMinSpeech       = 96 * ms
+	DefaultSpeechPad       = 384 * ms
+	DefaultVADThreshold    = 0.5
+
+	// SpeechResolution is the voice detector's frame, and the least endpoint-silence and min-speech.
+	SpeechResolution       = 32 * ms
+	LongestEndpointSilence = 10 * time.Second
+	LongestMinSpeech       = 2 * time.Second
+	LongestSpeechPad       = 640 * ms
 )
 
 // Builtin is the name of the server that captions starts itself.
@@ -80,7 +98,7 @@ var Table = append([]Setting{
 	{
 		Name: "blocksize", Group: GroupInput, Segment: ledger.Capture, Default: "20ms", Sweep: []string{"20ms", "60ms", "120ms", "250ms"},
 		Help: "audio per callback, in frames or as a duration; 0 lets the host choose",
-		kind: blocksize(func(v *Values) *capture.Blocksize { return &v.Blocksize }),
+		kind: blocksize(func(v *Values) *Blocksize { return &v.Blocksize }),
 	},
 	{
 		Name: "samplerate", Group: GroupInput, Segment: ledger.Capture, Default: "0", Sweep: []string{"16000", "44100", "48000"},
@@ -109,7 +127,7 @@ var Table = append([]Setting{
 	},
 
 	{
-		Name: "preset", Group: GroupModel, Segment: ledger.Recognition, Default: "balanced",
+		Name: "preset", Group: GroupModel, InEffect: BuiltinServer, Segment: ledger.Recognition, Default: "balanced",
 		Help: "chooses the built-in recognizer's models (tiny; base; small with base for partials) unless --model does",
 		kind: choice(func(v *Values) *string { return &v.Preset }, "fast", "balanced", "accurate"),
 	},
@@ -129,7 +147,7 @@ var Table = append([]Setting{
 		kind: integer("threads", 0, 256, func(v *Values) *int { return &v.Threads }),
 	},
 	{
-		Name: "onnxruntime", Group: GroupModel, Segment: ledger.Recognition,
+		Name: "onnxruntime", Group: GroupModel, InEffect: BuiltinServer, Segment: ledger.Recognition,
 		Help: "ONNX Runtime library to use in place of the downloaded one",
 		kind: path(func(v *Values) *string { return &v.ONNXRuntime }),
 	},
@@ -155,33 +173,33 @@ var Table = append([]Setting{
 		kind: choice(func(v *Values) *string { return &v.Endpoint }, "server", "client"),
 	},
 	{
-		Name: "vad-threshold", Group: GroupSpeech, Segment: ledger.Recognition, Default: formatFloat(engine.DefaultVADThreshold), Sweep: []string{"0.3", "0.5", "0.7"},
+		Name: "vad-threshold", Group: GroupSpeech, Segment: ledger.Recognition, Default: formatFloat(DefaultVADThreshold), Sweep: []string{"0.3", "0.5", "0.7"},
 		Help: "how sure the recognizer must be that it hears speech",
 		kind: number(0.01, 0.99, func(v *Values) *float64 { return &v.VADThreshold }),
 	},
 	{
-		Name: "min-speech", Group: GroupSpeech, Segment: ledger.Recognition, Default: engine.DefaultMinSpeech.String(), Sweep: []string{"32ms", "256ms", "512ms"},
+		Name: "min-speech", Group: GroupSpeech, Segment: ledger.Recognition, Default: DefaultMinSpeech.String(), Sweep: []string{"32ms", "256ms", "512ms"},
 		Help: "shortest sound that counts as speech",
-		kind: duration(engine.Resolution, engine.LongestMinSpeech, func(v *Values) *time.Duration { return &v.MinSpeech }),
+		kind: duration(SpeechResolution, LongestMinSpeech, func(v *Values) *time.Duration { return &v.MinSpeech }),
 	},
 	{
-		Name: "speech-pad", Group: GroupSpeech, Segment: ledger.Recognition, Default: engine.DefaultSpeechPad.String(), Sweep: []string{"32ms", "96ms", "400ms"},
+		Name: "speech-pad", Group: GroupSpeech, Segment: ledger.Recognition, Default: DefaultSpeechPad.String(), Sweep: []string{"32ms", "96ms", "400ms"},
 		Help: "audio kept before speech; the built-in recognizer keeps half as much after it",
-		kind: duration(0, engine.LongestSpeechPad, func(v *Values) *time.Duration { return &v.SpeechPad }),
+		kind: duration(0, LongestSpeechPad, func(v *Values) *time.Duration { return &v.SpeechPad }),
 	},
 
 	{
-		Name: "server", Group: GroupServer, Segment: ledger.Transport, Default: Builtin,
+		Name: "server", Group: GroupServer, InEffect: AnyServer, Segment: ledger.Transport, Default: Builtin,
 		Help: "address of a recognizer, a name from the config file, or with --transport pipe a command",
 		kind: server(func(v *Values) *string { return &v.Server }), perServer: true,
 	},
 	{
-		Name: "dialect", Group: GroupServer, Segment: ledger.Recognition, Default: asr.Builtin.Name, Sweep: []string{},
+		Name: "dialect", Group: GroupServer, InEffect: AnyServer, Segment: ledger.Recognition, Default: asr.Builtin.Name, Sweep: []string{},
 		Help: "protocol that the server speaks",
-		kind: choice(func(v *Values) *string { return &v.Dialect }, append(asr.DialectNames(), "custom")...), perServer: true,
+		kind: dialect(func(v *Values) *string { return &v.Dialect }), perServer: true,
 	},
 	{
-		Name: "region", Group: GroupServer, Segment: ledger.Transport,
+		Name: "region", Group: GroupServer, InEffect: AnyServer, Segment: ledger.Transport,
 		Help: "picks the config file's server in that region, and labels the run",
 		kind: text(func(v *Values) *string { return &v.Region }), perServer: true,
 	},
@@ -201,43 +219,43 @@ var Table = append([]Setting{
 		kind: choice(func(v *Values) *string { return &v.Connection }, "reuse", "per-utterance"), perServer: true,
 	},
 	{
-		Name: "header", Group: GroupServer, Secret: true, Fixed: true,
+		Name: "header", Group: GroupServer, InEffect: NamedServer, Secret: true, Fixed: true,
 		Help: "'Name: value' to send when connecting; may be repeated",
 		kind: headers(func(v *Values) *string { return &v.Header }), perServer: true,
 	},
 	{
-		Name: "key-env", Group: GroupServer, Fixed: true,
+		Name: "key-env", Group: GroupServer, InEffect: NamedServer, Fixed: true,
 		Help: "environment variable that holds the server's key (default CAPTIONS_KEY)",
 		kind: variable(func(v *Values) *string { return &v.KeyEnv }), perServer: true,
 	},
 	{
-		Name: "key-file", Group: GroupServer, Fixed: true,
+		Name: "key-file", Group: GroupServer, InEffect: NamedServer, Fixed: true,
 		Help: "file that holds the server's key",
 		kind: path(func(v *Values) *string { return &v.KeyFile }), perServer: true,
 	},
 	{
-		Name: "ca", Group: GroupServer, Fixed: true,
+		Name: "ca", Group: GroupServer, InEffect: SecureServer, Fixed: true,
 		Help: "PEM certificates to trust in place of the system's",
 		kind: path(func(v *Values) *string { return &v.CA }), perServer: true,
 	},
 	{
-		Name: "client-cert", Group: GroupServer, Fixed: true,
+		Name: "client-cert", Group: GroupServer, InEffect: SecureServer, Fixed: true,
 		Help: "PEM client certificate",
 		kind: path(func(v *Values) *string { return &v.ClientCert }), perServer: true,
 	},
 	{
-		Name: "client-key", Group: GroupServer, Fixed: true,
+		Name: "client-key", Group: GroupServer, InEffect: SecureServer, Fixed: true,
 		Help: "PEM key of the client certificate, unless it is in the same file",
 		kind: path(func(v *Values) *string { return &v.ClientKey }), perServer: true,
 	},
 	{
-		Name: "insecure", Group: GroupServer, Default: "false", Fixed: true,
+		Name: "insecure", Group: GroupServer, InEffect: SecureServer, Default: "false", Fixed: true,
 		Help: "do not verify the server's certificate",
 		kind: boolean(func(v *Values) *bool { return &v.Insecure }), perServer: true,
 	},
 
 	{
-		Name: "net-profile", Group: GroupLoad, Segment: ledger.Transport, Default: "none",
+		Name: "net-profile", Group: GroupLoad, InEffect: AnyServer, Segment: ledger.Transport, Default: "none",
 		Help: "emulated link: good is 30ms, 10ms of jitter, 20Mbit; weak is 200ms, 120ms, 500kbit",
 		kind: choice(func(v *Values) *string { return &v.NetProfile }, "none", "good", "weak"), perServer: true,
 	},
@@ -263,58 +281,58 @@ var Table = append([]Setting{
 	},
 
 	{
-		Name: "max-lag", Group: GroupRecovery, Segment: ledger.Recognition, Default: "3s", Sweep: []string{"3s", "1s", "10s"},
+		Name: "max-lag", Group: GroupRecovery, InEffect: AnyServer, Segment: ledger.Recognition, Default: "3s", Sweep: []string{"3s", "1s", "10s"},
 		Help: "most audio that any queue may hold",
 		kind: duration(500*ms, time.Minute, func(v *Values) *time.Duration { return &v.MaxLag }),
 	},
 	{
-		Name: "on-lag", Group: GroupRecovery, Segment: ledger.Recognition, Default: "drop",
+		Name: "on-lag", Group: GroupRecovery, InEffect: AnyServer, Segment: ledger.Recognition, Default: "drop",
 		Help: "at --max-lag, drop the oldest speech or fall further behind",
 		kind: choice(func(v *Values) *string { return &v.OnLag }, "drop", "wait"),
 	},
 	{
-		Name: "reconnect-buffer", Group: GroupRecovery, Segment: ledger.Transport, Default: "30s",
+		Name: "reconnect-buffer", Group: GroupRecovery, InEffect: AnyServer, Segment: ledger.Transport, Default: "30s",
 		Help: "most audio kept while reconnecting",
 		kind: duration(time.Second, 90*time.Second, func(v *Values) *time.Duration { return &v.ReconnectBuffer }),
 	},
 	{
-		Name: "fallback", Group: GroupRecovery, Segment: ledger.Transport,
+		Name: "fallback", Group: GroupRecovery, InEffect: AnyServer, Segment: ledger.Transport,
 		Help: "server to use when the first one fails: builtin, an address, or a name from the config file",
 		kind: server(func(v *Values) *string { return &v.Fallback }),
 	},
 	{
-		Name: "fallback-dialect", Group: GroupRecovery, Default: asr.Builtin.Name, Fixed: true,
+		Name: "fallback-dialect", Group: GroupRecovery, InEffect: WithFallback, Default: asr.Builtin.Name, Fixed: true,
 		Help: "protocol of a fallback given by its address",
-		kind: choice(func(v *Values) *string { return &v.FallbackDialect }, append(asr.DialectNames(), "custom")...),
+		kind: dialect(func(v *Values) *string { return &v.FallbackDialect }),
 	},
 	{
-		Name: "fallback-errors", Group: GroupRecovery, Segment: ledger.Transport, Default: "3",
+		Name: "fallback-errors", Group: GroupRecovery, InEffect: WithFallback, Segment: ledger.Transport, Default: "3",
 		Help: "retryable errors in a row that bring the fallback in",
 		kind: integer("errors", 1, 100, func(v *Values) *int { return &v.FallbackErrors }),
 	},
 	{
-		Name: "fallback-cooldown", Group: GroupRecovery, Segment: ledger.Transport, Default: "30s",
+		Name: "fallback-cooldown", Group: GroupRecovery, InEffect: WithFallback, Segment: ledger.Transport, Default: "30s",
 		Help: "time on the fallback before the first server is tried again",
 		kind: duration(time.Second, 24*time.Hour, func(v *Values) *time.Duration { return &v.FallbackCooldown }),
 	},
 
 	{
-		Name: "stability", Group: GroupSubtitles, Default: "0", Sweep: []string{"0", "1", "2", "3"},
+		Name: "stability", Group: GroupSubtitles, InEffect: AnyServer, Default: "0", Sweep: []string{"0", "1", "2", "3"},
 		Help: "further partials that must agree on a word before it is shown; more is steadier, and later",
 		kind: integer("partials", 0, 3, func(v *Values) *int { return &v.Stability }),
 	},
 	{
-		Name: "columns", Group: GroupSubtitles, Default: "42", Fixed: true,
+		Name: "columns", Group: GroupSubtitles, InEffect: AnyServer, Default: "42", Fixed: true,
 		Help: "width of a subtitle line; a Chinese character takes two",
 		kind: integer("columns", 10, 200, func(v *Values) *int { return &v.Columns }),
 	},
 	{
-		Name: "lines", Group: GroupSubtitles, Default: "2", Fixed: true,
+		Name: "lines", Group: GroupSubtitles, InEffect: AnyServer, Default: "2", Fixed: true,
 		Help: "lines of a subtitle",
 		kind: integer("lines", 1, 10, func(v *Values) *int { return &v.Lines }),
 	},
 	{
-		Name: "min-display", Group: GroupSubtitles, Default: "1s", Fixed: true,
+		Name: "min-display", Group: GroupSubtitles, InEffect: AnyServer, Default: "1s", Fixed: true,
 		Help: "least time that a subtitle stays on screen",
 		kind: duration(0, 10*time.Second, func(v *Values) *time.Duration { return &v.MinDisplay }),
 	},

@@ -1,0 +1,28 @@
+package record
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"captions/ledger"
+)
+
+func TestFullDiskWarnsOnce(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip("this system has no /dev/full")
+	}
+	var log bytes.Buffer
+	f := &Files{Log: zerolog.New(&log), file: full}
+	for range 3 {
+		f.Add(ledger.Event{Type: ledger.TypeEnd})
+	}
+	f.Close()
+	if strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), "no space left") {
+		t.Error(&log)
+	}
+}
