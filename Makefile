@@ -12,6 +12,8 @@ TEST_TOOLS := ffmpeg chromium pulseaudio pactl alsa-pulse
 
 # ONNX Runtime reports to its makers unless this is set.
 export ORT_DISABLE_TELEMETRY := 1
+# The race detector otherwise sleeps a second before each exit, and the scripts start captions at almost every step.
+export GORACE ?= atexit_sleep_ms=0
 
 .PHONY: build setup run test test-short test-tools test-bench apidiff lint lint-go lint-python lint-shell bench fixtures docs dist clean
 

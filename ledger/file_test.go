@@ -108,8 +108,30 @@ func TestVersion1Opens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s := run.Summary; s.Valid != 3 || s.CutShort || s.Metrics["final.total"].N != 3 || run.Utterances[1].Text != "Please open the window for me." {
-		t.Errorf("%+v", run)
+	if run.Summary.Valid != 3 || run.Summary.CutShort {
+		t.Fatalf("%+v", run.Summary)
+	}
+	// In the file, a wait is its text's t, less its edge of speech, less the 1.342 ms at which audio began.
+	for i, want := range []struct {
+		text         string
+		first, final Millis
+		parts        string
+	}{
+		{"The morning train was late again.", 1126.223, 1030.562,
+			"20.078 0.113 0.221 1105.811 | 20.725 0.148 6.094 540.092 483.503"},
+		{"Please open the window for me.", 523.974, 628.197,
+			"24.877 0.123 8.346 500.628 | 20.423 0.106 0.442 542.823 74.403"},
+		{"We will meet in the garden after lunch.", 508.437, 597.754,
+			"20.945 0.113 4.196 493.183 | 20.797 0.086 0.645 520.057 76.169"},
+	} {
+		u := run.Utterances[i]
+		if u.Text != want.text || *u.SpeechToFirstText != want.first || *u.SpeechEndToFinal != want.final ||
+			parts(u) != want.parts {
+			t.Errorf("got {%s %v %v %s}, want %v", u.Text, *u.SpeechToFirstText, *u.SpeechEndToFinal, parts(u), want)
+		}
+	}
+	if d := run.Summary.Metrics["speech_end_to_final"]; d.N != 3 || *d.P50 != 628.197 || *d.P95 != 990.325 {
+		t.Errorf("of %d final waits, the median is %v and the p95 %v", d.N, *d.P50, *d.P95)
 	}
 }
 

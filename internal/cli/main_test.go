@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 //	status N ARGS…     run captions and expect exit code N
 //	freeport NAME      set $NAME to a free loopback address
 //	await ADDRESS      wait until something listens there
+//	tones NAME FILE    write a word of tones to FILE, and set $NAME to a server that hears it
 func TestScripts(t *testing.T) {
 	cache := modelCache(t)
 	fixtures, err := filepath.Abs("../../audio-fixtures")
@@ -43,7 +44,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CAPTIONS_MAX_LAG", "60s")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "freeport": freePort, "await": await},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": status, "freeport": freePort, "await": await, "tones": tones(t),
+		},
 	})
 }
 

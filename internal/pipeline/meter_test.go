@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -10,10 +11,12 @@ import (
 	"net"
 	"net/url"
 	"reflect"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"captions/capture"
 	"captions/internal/engine/server"
 	"captions/ledger"
 	"captions/transport"
@@ -28,14 +31,16 @@ type conditions struct {
 
 var baseline = conditions{block: 20 * ms, decode: 30 * ms, silence: 500 * ms, words: 2}
 
+func (c conditions) rig(t *testing.T) *rig {
+	h := newHost(t, fake{decode: c.decode})
+	h.stall = c.stall
+	r := newRig(talk(1, c.words), h.as("primary"))
+	r.block, r.Chunk, r.Primary.Target.Link, r.Primary.Options.EndpointSilence = c.block, c.chunk, c.link, c.silence
+	return r
+}
+
 func measure(t *testing.T, c conditions) (run *ledger.Run) {
-	synctest.Test(t, func(t *testing.T) {
-		h := newHost(t, fake{decode: c.decode})
-		h.stall = c.stall
-		r := newRig(talk(1, c.words), h.as("primary"))
-		r.block, r.Chunk, r.Primary.Target.Link, r.Primary.Options.EndpointSilence = c.block, c.chunk, c.link, c.silence
-		run = r.runWhole(t)
-	})
+	synctest.Test(t, func(t *testing.T) { run = c.rig(t).runWhole(t) })
 	return run
 }
 
@@ -84,6 +89,44 @@ func TestViewersFiguresCountFromTheEdgeOfSpeech(t *testing.T) {
 	}
 }
 
+// stopwatch times a run's two waits from outside: from the start of the chunk that holds an edge of the scripted speech
+// until the text reaches the test. It uses none of the ledger's stamps.
+func stopwatch(t *testing.T, c conditions) (u ledger.Utterance, first, final time.Duration) {
+	synctest.Test(t, func(t *testing.T) {
+		r := c.rig(t)
+		source := &timedSource{Source: capture.Paced(r.audio(), capture.Blocksize{Duration: c.block})}
+		r.Source = source
+		r.onEvent = func(e ledger.Event) {
+			if e.Text != nil && first == 0 {
+				first = time.Since(source.began)
+			}
+			if e.Type == ledger.TypeFinal {
+				final = time.Since(source.began)
+			}
+		}
+		u = r.runWhole(t).Utterances[0]
+		chunk := cmp.Or(c.chunk, time.Duration(source.Info().Blocksize)*samplePeriod)
+		firstSample := time.Second
+		lastSample := firstSample + time.Duration(c.words)*(wordLength+wordGap) - wordGap - samplePeriod
+		first -= firstSample.Truncate(chunk)
+		final -= lastSample.Truncate(chunk)
+	})
+	return u, first, final
+}
+
+// A timedSource notes when its audio began to play.
+type timedSource struct {
+	capture.Source
+	began time.Time
+}
+
+func (s *timedSource) Read(ctx context.Context) (capture.Block, error) {
+	if s.began.IsZero() {
+		s.began = time.Now()
+	}
+	return s.Source.Read(ctx)
+}
+
 func TestPartsAreNeverNegativeAndSumToTheTotal(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	upTo := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d))) }
@@ -93,24 +136,31 @@ func TestPartsAreNeverNegativeAndSumToTheTotal(t *testing.T) {
 			decode: upTo(200 * ms), silence: 100*ms + upTo(time.Second), words: 1 + random.IntN(5),
 			link: transport.Link{Delay: upTo(300 * ms), Jitter: upTo(200 * ms), Rate: int64(random.IntN(2)) * 400_000, Seed: random.Uint64()},
 		}
-		u := measure(t, c).Utterances[0]
+		u, firstWait, finalWait := stopwatch(t, c)
 		if !u.Valid || u.First == nil || u.Final == nil {
 			t.Fatalf("%+v: not timed: %+v", c, u)
 		}
 		first, final := u.First, u.Final
-		for _, parts := range [][]ledger.Millis{
-			{first.Total, first.Capture, first.Queue, first.SendToFirstResp, first.FirstText},
-			{final.Total, final.Capture, final.Queue, final.SendToFirstResp, *final.SilenceWait, final.Converge},
-			{final.Capture, final.DriverBlock, final.ResamplerDelay, final.ChunkFill},
+		for _, wait := range []struct {
+			name  string
+			want  time.Duration
+			parts []ledger.Millis
+		}{
+			{"first wait", firstWait, []ledger.Millis{first.Capture, first.Queue, first.SendToFirstResp, first.FirstText}},
+			{"first total", firstWait, []ledger.Millis{first.Total}},
+			{"final wait", finalWait, []ledger.Millis{
+				final.Capture, final.Queue, final.SendToFirstResp, *final.SilenceWait, final.Converge,
+			}},
+			{"final total", finalWait, []ledger.Millis{final.Total}},
+			{"capture", final.Capture.Duration(), []ledger.Millis{final.DriverBlock, final.ResamplerDelay, final.ChunkFill}},
 		} {
 			var sum time.Duration
-			for _, part := range parts[1:] {
-				if sum += part.Duration(); part < 0 {
-					t.Errorf("%+v: negative part in %v", c, parts)
-				}
+			for _, part := range wait.parts {
+				sum += part.Duration()
 			}
-			if sum != parts[0].Duration() {
-				t.Errorf("%+v: %v sum to %v, not %v", c, parts[1:], sum, parts[0])
+			// Stamps are whole microseconds.
+			if slices.Min(wait.parts) < 0 || (sum-wait.want).Abs() > time.Microsecond {
+				t.Errorf("%+v: the %s is %v, but its parts %v sum to %v", c, wait.name, wait.want, wait.parts, sum)
 			}
 		}
 	}

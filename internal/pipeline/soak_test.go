@@ -17,21 +17,31 @@ import (
 
 var soakDir = flag.String("soak", "", "simulate two hours, and leave their ledger in this folder")
 
-// TestSoak is a benchmark; it is a test only because virtual time needs one.
+// TestSoak checks that a long talk loses no word, and that memory stops growing once the first period has filled every
+// buffer. The talk has a stretch without a pause in its middle.
 func TestSoak(t *testing.T) {
-	if *soakDir == "" {
-		t.Skip("a benchmark: give -soak FOLDER")
+	if testing.Short() {
+		t.Skip("takes seconds")
 	}
-	file, err := os.Create(filepath.Join(*soakDir, "two-hours.jsonl"))
+	// Sentences take 4.34 s, and a word 0.24 s.
+	speech, period := talk(50, 12).sentences(1, 250).sentences(62, 12), 3*time.Minute
+	allowedMB := 0.35
+	path := filepath.Join(t.TempDir(), "soak.jsonl")
+	if *soakDir != "" {
+		speech, period = talk(760, 12).sentences(1, 2500).sentences(762, 12), 10*time.Minute
+		allowedMB = 0.7 // the summary keeps each utterance's figures
+		path = filepath.Join(*soakDir, "two-hours.jsonl")
+	}
+	file, err := os.Create(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
 	synctest.Test(t, func(t *testing.T) {
-		// Sentences take 4.34 s; in the middle are ten minutes without a pause.
-		r := newRig(talk(760, 12).sentences(1, 2500).sentences(762, 12), newHost(t, fake{decode: 50 * ms}).as("primary"))
-		const period = 10 * time.Minute
+		r := newRig(speech, newHost(t, fake{decode: 50 * ms}).as("primary"))
 		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		var heaps []float64
 		next, cpu, mallocs := period, pipeline.ProcessCPU(), memory.Mallocs
 		r.Brief = true
 		unheard := r.script.words
@@ -51,14 +61,19 @@ func TestSoak(t *testing.T) {
 			}
 			runtime.GC()
 			runtime.ReadMemStats(&memory)
+			heap := float64(memory.HeapAlloc) / 1e6
+			heaps = append(heaps, heap)
 			blocks := float64(period / r.block)
 			t.Logf("%8v: live heap %5.2f MB, from the OS %5.1f MB, per block %5.1f µs and %4.1f allocations", next,
-				float64(memory.HeapAlloc)/1e6, float64(memory.Sys-memory.HeapReleased)/1e6,
+				heap, float64(memory.Sys-memory.HeapReleased)/1e6,
 				float64((pipeline.ProcessCPU()-cpu).Microseconds())/blocks, float64(memory.Mallocs-mallocs)/blocks)
 			next, cpu, mallocs = next+period, pipeline.ProcessCPU(), memory.Mallocs
 		}
 		if run := r.run(t); run.Summary.Valid != run.Summary.Utterances || len(unheard) > 0 {
 			t.Errorf("%d words unheard; invalid utterances: %v", len(unheard), run.Summary.Invalid)
+		}
+		if len(heaps) < 2 || slices.Max(heaps) > heaps[0]+allowedMB {
+			t.Errorf("the live heap grew by over %v MB; every %v it was %.2f MB", allowedMB, period, heaps)
 		}
 	})
 }
