@@ -14,6 +14,8 @@ type Run struct {
 	Header     Header      `json:"header"`
 	Summary    Summary     `json:"summary"`
 	Utterances []Utterance `json:"utterances"`
+	// Turns are those of a spoken conversation.
+	Turns []Turn `json:"-"`
 }
 
 // Analysis folds a run's events, in order, into its figures. It keeps the
@@ -37,6 +39,7 @@ type Analysis struct {
 	// waiting holds finals until the detector has decided about their audio.
 	waiting    []*turn
 	utterances []Utterance
+	turns      []Turn
 	// table has every utterance but the last, which may yet be replaced.
 	table table
 	// alarms hold now; diagnoses have held at some time.
@@ -62,6 +65,8 @@ func (a *Analysis) Add(e Event) []Utterance {
 		a.connection = e.Connection
 	case TypeSpeechStart, TypeSpeechEnd:
 		a.timeline.addEdge(*e.Pos, e.Type == TypeSpeechStart)
+	case TypeTurn:
+		a.turns = append(a.turns, *e.Turn)
 	case TypeLost:
 		a.timeline.losses = append(a.timeline.losses, *e.Loss)
 	case TypePartial, TypeFinal:
@@ -93,7 +98,7 @@ func (a *Analysis) Finish() *Run {
 		a.addText(arrival{&partial, a.now}, true)
 	}
 	a.settle(true)
-	return &Run{Header: a.header, Summary: a.Summary(), Utterances: append([]Utterance{}, a.utterances...)}
+	return &Run{Header: a.header, Summary: a.Summary(), Utterances: append([]Utterance{}, a.utterances...), Turns: a.turns}
 }
 
 func (a *Analysis) addText(text arrival, final bool) {

@@ -29,7 +29,8 @@ func describe(job *Job, cfg *voice.Config, found record.Conditions) ledger.Heade
 		found.Server = nil
 	}
 	h := record.Describe(ledger.Header{
-		Command: job.Command, Build: ledger.Build{Version: job.Version}, Label: job.Label, Warm: job.Warm, RealTime: true,
+		Command: job.Command, Build: ledger.Build{Version: job.Version}, RealTime: true,
+		Label: job.Label, Experiment: job.Experiment, Warm: job.Warm,
 	}, found)
 	if found.Server != nil && !job.Warm {
 		for _, warning := range record.Unheeded(&h, found.Server.Settings) {

@@ -28,9 +28,9 @@ const outputBlock = 10 * time.Millisecond
 type Job struct {
 	Settings settings.Set
 	Host     servers.Host
-	// Command, Version, Label and Warm go into the header.
-	Command, Version, Label string
-	Warm                    bool
+	// Command, Version, Label, Experiment and Warm go into the header.
+	Command, Version, Label, Experiment string
+	Warm                                bool
 
 	// Fixture is the user's speech; nil is the microphone.
 	Fixture      *input.Fixture
