@@ -27,7 +27,10 @@ type Result struct {
 // An Experiment is the values of one setting, the baseline first.
 type Experiment struct {
 	Setting string `json:"setting"`
-	Arms    []Arm  `json:"arms"`
+	// Waits names the metrics that the tables lead with, and Judged the one that makes an arm significant.
+	Waits  []string `json:"waits"`
+	Judged string   `json:"judged"`
+	Arms   []Arm    `json:"arms"`
 	// RunsNeeded is the fewest runs per value with which a change can be significant.
 	RunsNeeded int    `json:"runs_needed"`
 	Notes      []Note `json:"notes"`
@@ -41,13 +44,14 @@ type Arm struct {
 	// Follows holds the other settings whose value in effect differs between the arms.
 	Follows map[string]string `json:"follows,omitempty"`
 	Runs    []string          `json:"runs"`
-	// Significant means that FinalLatency differs from the baseline's.
+	// Significant means that the experiment's Judged metric differs from the baseline's.
 	Significant bool    `json:"significant"`
 	Metrics     Figures `json:"metrics"`
 	Price       Price   `json:"price"`
 
-	// Loaded holds the runs that Runs names, and Samples their utterances by round.
+	// Loaded holds the runs that Runs names, Rounds the same by round, and Samples each round's utterances.
 	Loaded  []*ledger.Run `json:"-"`
+	Rounds  []Round       `json:"-"`
 	Samples []Sample      `json:"-"`
 
 	replays []*replay
@@ -68,7 +72,9 @@ func Analyse(archive ledger.Archive, r *Record) *Result {
 		arms[condition] = loadArm(archive, r, condition)
 	}
 	for _, sweep := range r.Sweeps {
-		result.Experiments = append(result.Experiments, analyseSweep(sweep, arms))
+		if len(sweep.Values) > 0 {
+			result.Experiments = append(result.Experiments, analyseSweep(r, sweep, arms))
+		}
 	}
 	if r.Search != nil {
 		result.Tuning = analyseSearch(archive, r, result.Experiments)
@@ -76,16 +82,20 @@ func Analyse(archive ledger.Archive, r *Record) *Result {
 	return result
 }
 
-func analyseSweep(sweep Sweep, loaded map[int]Arm) Experiment {
+func analyseSweep(r *Record, sweep Sweep, loaded map[int]Arm) Experiment {
 	e := Experiment{Setting: sweep.Setting, RunsNeeded: stats.RunsNeeded(len(sweep.Values) - 1)}
-	var groups [][]Sample
-	for _, value := range sweep.Values {
-		groups = append(groups, loaded[value.Condition].Samples)
+	e.Waits, e.Judged = []string{FirstLatency, FinalLatency}, FinalLatency
+	if r.Command == TurnsCommand {
+		e.Waits, e.Judged = slices.Clone(turnWaits), ledger.TurnFirstAudible
 	}
-	for i, figures := range compareAll(groups...) {
+	var groups [][]Round
+	for _, value := range sweep.Values {
+		groups = append(groups, loaded[value.Condition].Rounds)
+	}
+	for i, figures := range CompareRounds(groups...) {
 		arm := loaded[sweep.Values[i].Condition]
 		arm.Value, arm.Metrics = sweep.Values[i].Text, figures
-		arm.Significant = figures[FinalLatency].Change.Significant()
+		arm.Significant = figures[e.Judged].Change.Significant()
 		arm.Effective = arm.settings()[sweep.Setting].Effective
 		e.Arms = append(e.Arms, arm)
 	}
@@ -116,6 +126,7 @@ func loadArm(archive ledger.Archive, r *Record, condition int) Arm {
 		for _, replay := range replays {
 			arm.Runs, arm.Loaded = append(arm.Runs, replay.Header.ID), append(arm.Loaded, replay.Run)
 		}
+		arm.Rounds = append(arm.Rounds, arm.Loaded[first:])
 		arm.replays, arm.Samples = append(arm.replays, replays...), append(arm.Samples, SampleOf(arm.Loaded[first:]...))
 	}
 	arm.Price = priceOf(r, arm.replays)

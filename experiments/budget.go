@@ -47,8 +47,8 @@ func (b *Budget) parse(text string) (err error) {
 		return errors.New("write it like 'speech_end_to_final.p95<600ms', with the quotes")
 	}
 	b.metric, b.statistic, b.orEqual = strings.TrimSuffix(match[1], "_ms"), match[2], match[3] != ""
-	if _, ok := ledger.FindMetric(b.metric); !ok {
-		return fmt.Errorf("no metric is called %q; %s", b.metric, suggest.Hint(b.metric, ledger.MetricNames()))
+	if !slices.Contains(MetricNames(), b.metric) {
+		return fmt.Errorf("no metric is called %q; %s", b.metric, suggest.Hint(b.metric, MetricNames()))
 	}
 	if statistics[b.statistic] == nil {
 		return fmt.Errorf("no statistic is called %q; use one of %s", b.statistic, strings.Join(slices.Sorted(maps.Keys(statistics)), ", "))
@@ -69,6 +69,9 @@ func (b Budget) String() string {
 
 // check takes the metric's distribution. What was not observed cannot be within a budget.
 func (b Budget) check(subject string, d ledger.Distribution) error {
+	if b == (Budget{}) {
+		return errors.New("the budget is empty; ParseBudgets makes one")
+	}
 	value := statistics[b.statistic](d)
 	switch {
 	case value == nil:
@@ -83,7 +86,7 @@ func (b Budget) check(subject string, d ledger.Distribution) error {
 func CheckRun(budgets []Budget, run *ledger.Run) error {
 	var broken []error
 	for _, b := range budgets {
-		broken = append(broken, b.check("", run.Summary.Metrics[b.metric]))
+		broken = append(broken, b.check("", ledger.Distribute(Round{run}.values(b.metric))))
 	}
 	return errors.Join(broken...)
 }

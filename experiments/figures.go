@@ -14,14 +14,21 @@ const (
 	FinalLatency = "speech_end_to_final"
 )
 
+// turnWaits are the two figures that compare across the paths of a voice turn.
+var turnWaits = []string{ledger.TurnFirstAudible, ledger.TurnTotal}
+
 // FinalParts are the metrics that sum to the final wait, in order.
 var FinalParts = []string{"final.capture", "final.transport", "final.silence_wait", "final.converge"}
 
 // Parts are the metrics that are shown side by side: FinalParts, and the first wait's recognition.
 var Parts = append(slices.Clone(FinalParts), "first.first_text")
 
-// smallestChange is in milliseconds. Timers and schedulers move figures by less, quite reliably.
-const smallestChange = 1
+// The smallest changes that count, in milliseconds. Timers and schedulers move a figure
+// by less, quite reliably, and so does an output's block in a voice turn.
+const (
+	smallestChange     = 1
+	smallestTurnChange = 10
+)
 
 // A Sample is the utterances whose median is one observation.
 type Sample []ledger.Utterance
@@ -53,37 +60,79 @@ type Figure struct {
 	Change *stats.Change `json:"change"`
 }
 
-// Figures has a Figure for each name in ledger.Metrics.
+// Figures has a Figure for each name in ledger.Metrics and, for voice turns, in ledger.TurnMetrics.
 type Figures map[string]Figure
 
 // Compare returns the figures of two sets of samples. Those of the second hold the change from the first.
 func Compare(before, after []Sample) (Figures, Figures) {
-	figures := compareAll(before, after)
+	asRounds := func(samples []Sample) (rounds []Round) {
+		for _, sample := range samples {
+			rounds = append(rounds, Round{{Utterances: sample}})
+		}
+		return rounds
+	}
+	figures := CompareRounds(asRounds(before), asRounds(after))
 	return figures[0], figures[1]
 }
 
-// compareAll sets each group after the first against the first.
-func compareAll(groups ...[]Sample) []Figures {
+// A Round is the runs that were made together under one condition. It is one sample.
+type Round []*ledger.Run
+
+// values returns what the runs have of one of ledger.Metrics or ledger.TurnMetrics.
+func (r Round) values(name string) (values []ledger.Millis) {
+	for _, run := range r {
+		if metric, ok := ledger.FindMetric(name); ok {
+			values = append(values, metric.Values(run.Utterances)...)
+		}
+		for i := range run.Turns {
+			if value := run.Turns[i].Figure(name); value != nil {
+				values = append(values, *value)
+			}
+		}
+	}
+	return values
+}
+
+// CompareRounds returns each group's figures. Those after the first hold their change from it.
+func CompareRounds(groups ...[]Round) []Figures {
 	all := make([]Figures, len(groups))
 	for i := range all {
 		all[i] = Figures{}
 	}
-	for _, metric := range ledger.Metrics {
-		figures, medians := make([]Figure, len(groups)), make([][]float64, len(groups))
-		for i, samples := range groups {
-			figures[i], medians[i] = measure(metric, samples)
+	hasTurns := func(run *ledger.Run) bool { return len(run.Turns) > 0 }
+	turns := slices.ContainsFunc(slices.Concat(slices.Concat(groups...)...), hasTurns)
+	for _, name := range MetricNames() {
+		if len(groups) == 0 || isTurnMetric(name) && !turns {
+			continue
 		}
-		for i, change := range stats.Compare(medians[0], medians[1:], smallestChange) {
-			if metric.Name != FinalLatency && change.Significant() && !clearsFloor(change.Interval) {
-				change.Verdict = stats.Noise
-			}
-			figures[i+1].Change = change
-		}
-		for i, figure := range figures {
-			all[i][metric.Name] = figure
+		for i, figure := range compareMetric(name, groups) {
+			all[i][name] = figure
 		}
 	}
 	return all
+}
+
+// MetricNames lists the names that Figures can have.
+func MetricNames() []string { return append(ledger.MetricNames(), ledger.TurnMetricNames()...) }
+
+func isTurnMetric(name string) bool { return slices.Contains(ledger.TurnMetricNames(), name) }
+
+func compareMetric(name string, groups [][]Round) []Figure {
+	figures, medians := make([]Figure, len(groups)), make([][]float64, len(groups))
+	for i, rounds := range groups {
+		figures[i], medians[i] = measure(name, rounds)
+	}
+	floor, lesser := float64(smallestChange), name != FinalLatency
+	if isTurnMetric(name) {
+		floor, lesser = smallestTurnChange, !slices.Contains(turnWaits, name)
+	}
+	for i, change := range stats.Compare(medians[0], medians[1:], floor) {
+		if lesser && change.Significant() && !clearsFloor(change.Interval) {
+			change.Verdict = stats.Noise
+		}
+		figures[i+1].Change = change
+	}
+	return figures
 }
 
 // clearsFloor is the stricter test of the many lesser figures: the whole interval is a real change.
@@ -91,10 +140,10 @@ func clearsFloor(interval *stats.Interval) bool {
 	return interval != nil && (interval.Low >= smallestChange || interval.High <= -smallestChange)
 }
 
-func measure(metric ledger.Metric, samples []Sample) (figure Figure, medians []float64) {
+func measure(name string, rounds []Round) (figure Figure, medians []float64) {
 	var pooled []ledger.Millis
-	for _, sample := range samples {
-		if values := metric.Values(sample); len(values) > 0 {
+	for _, round := range rounds {
+		if values := round.values(name); len(values) > 0 {
 			pooled = append(pooled, values...)
 			// Rounding error must not break a tie.
 			medians = append(medians, math.Round(float64(*ledger.Distribute(values).P50)*1e4)/1e4)

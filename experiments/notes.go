@@ -83,7 +83,7 @@ func unreadableRuns(e *Experiment) (found []string) {
 func tooFewRuns(e *Experiment) []string {
 	noInterval := false
 	for _, arm := range e.Arms {
-		final := arm.Metrics[FinalLatency]
+		final := arm.Metrics[e.Judged]
 		if final.Change != nil && final.Change.Verdict == stats.TooFew {
 			return []string{fmt.Sprintf("Too few runs to tell a change from noise: that needs at least %d per value, and a median's 95%% interval needs %d (--runs).", e.RunsNeeded, stats.MinForInterval)}
 		}
@@ -96,7 +96,9 @@ func tooFewRuns(e *Experiment) []string {
 }
 
 func leftOut(e *Experiment) []string {
-	found := e.where("No speech was recognized%s, so there is no wait to measure.", func(a *Arm) bool { return len(SampleOf(a.Loaded...)) == 0 })
+	found := e.where("No speech was recognized%s, so there is no wait to measure.", func(a *Arm) bool {
+		return e.Judged == FinalLatency && len(SampleOf(a.Loaded...)) == 0
+	})
 	for _, arm := range e.Arms {
 		reasons, lost := map[string]int{}, ledger.Millis(0)
 		for _, run := range arm.Loaded {

@@ -140,6 +140,6 @@ func growsWithStreams(e *Experiment) (found []string) {
 
 func unexplained(e *Experiment) []string {
 	return e.where("Final latency moved%s, but no segment did: the change is spread thinly, or moves between segments from run to run. More --runs may place it.", func(a *Arm) bool {
-		return a.Significant && !slices.ContainsFunc(FinalParts, func(name string) bool { return a.Metrics[name].Change.Significant() })
+		return a.Metrics[FinalLatency].Change.Significant() && !slices.ContainsFunc(FinalParts, func(name string) bool { return a.Metrics[name].Change.Significant() })
 	})
 }

@@ -11,8 +11,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"captions/internal/score"
 )
 
 // Version is the format of the records that this build writes.
@@ -24,12 +22,15 @@ const (
 	MaxRuns     = 100
 )
 
+// TurnsCommand is the Command of an experiment on voice turns.
+const TurnsCommand = "turns replay"
+
 // A Record is an experiment as it is archived. It never holds a key.
 type Record struct {
 	Version int       `json:"version"`
 	ID      string    `json:"id"`
 	Started time.Time `json:"started"`
-	// Command is replay or tune.
+	// Command is replay, tune or TurnsCommand.
 	Command string `json:"command"`
 	Label   string `json:"label,omitempty"`
 
@@ -57,6 +58,9 @@ type Playback struct {
 	To        time.Duration `json:"to_ns,omitempty"`
 	Loop      time.Duration `json:"loop_ns,omitempty"`
 	ViaDevice *string       `json:"via_device,omitempty"`
+	// Overlap makes the fixture talk on over spoken replies, and Turns ends a run after that many.
+	Overlap bool `json:"overlap,omitempty"`
+	Turns   int  `json:"turns,omitempty"`
 }
 
 // A Fixture is audio to replay, and what is said in it.
@@ -67,8 +71,14 @@ type Fixture struct {
 	// Length is that of the part that is played, once.
 	Length time.Duration `json:"length_ns"`
 	// Transcript is nil when there is none, and empty when nothing is said.
-	Transcript []string     `json:"transcript"`
-	Words      []score.Word `json:"words,omitempty"`
+	Transcript []string `json:"transcript"`
+	Words      []Word   `json:"words,omitempty"`
+}
+
+// A Word is a spoken word and its place in a fixture.
+type Word struct {
+	Start, End time.Duration
+	Text       string
 }
 
 // An Assignment gives a setting a value.
@@ -136,7 +146,7 @@ func (r *Record) Progress() (done, planned int) {
 // Remaining returns how much audio is still to be played.
 func (r *Record) Remaining() time.Duration {
 	done, planned := r.Progress()
-	return r.sampleLength() * time.Duration(planned-done) / time.Duration(len(r.Fixtures))
+	return r.sampleLength() * time.Duration(planned-done) / time.Duration(max(len(r.Fixtures), 1))
 }
 
 // sampleLength is how long it takes to play every fixture under one condition.
@@ -149,7 +159,7 @@ func (r *Record) sampleLength() (total time.Duration) {
 
 // copies returns how many times one run plays f.
 func (r *Record) copies(f Fixture) int {
-	return max(1, int((r.Playback.Loop+f.Length-1)/f.Length))
+	return max(1, int((r.Playback.Loop+f.Length-1)/max(f.Length, 1)))
 }
 
 // swept lists the conditions that the sweeps compare.
@@ -189,7 +199,8 @@ func (r *Record) check() error {
 			conditions = append(conditions, trial.Condition)
 		}
 	}
-	if !ok || slices.ContainsFunc(conditions, func(c int) bool { return c < 0 || c >= len(r.Conditions) }) {
+	unknown := func(condition int) bool { return condition < 0 || condition >= len(r.Conditions) }
+	if !ok || slices.ContainsFunc(conditions, unknown) {
 		return errors.New("it is damaged, or is no experiment")
 	}
 	return nil

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"captions/experiments/stats"
-	"captions/internal/score"
 	"captions/ledger"
 )
 
@@ -140,7 +139,7 @@ func TestAFailedRunStopsTheReplayAndDoesNotCount(t *testing.T) {
 func TestPriceIsOfWhatWasShown(t *testing.T) {
 	l := newLab(t, "stability", "0", "1")
 	l.Record.Rounds, l.Record.LeadInSpan = 1, time.Second
-	l.Record.Fixtures[0].Words = []score.Word{{Start: 100 * time.Millisecond, End: 300 * time.Millisecond, Text: "the"}}
+	l.Record.Fixtures[0].Words = []Word{{Start: 100 * time.Millisecond, End: 300 * time.Millisecond, Text: "the"}}
 	l.adjust = func(s *scene, _ map[string]string, _ int) {
 		s.block, s.guess, s.finals = ms, "um", []string{"the train was late", "open the", "window we meet after"}
 	}

@@ -3,6 +3,7 @@ package experiments
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -40,6 +41,9 @@ type Runner struct {
 // Replay runs what is left of the sweeps. When ctx ends it returns ctx's error,
 // and the record holds every take that was finished.
 func (r *Runner) Replay(ctx context.Context) error {
+	if err := r.check(); err != nil {
+		return err
+	}
 	record := r.Record
 	if err := r.Store.Save(record); err != nil {
 		return err
@@ -64,6 +68,13 @@ func (r *Runner) Replay(ctx context.Context) error {
 		if r.OnRound != nil && len(record.Takes) > before && number < record.Rounds-1 {
 			r.OnRound()
 		}
+	}
+	return nil
+}
+
+func (r *Runner) check() error {
+	if r == nil || r.Run == nil || r.Record == nil || r.Record.check() != nil {
+		return errors.New("a Runner needs its Run function, and a Record with a version, an ID and fixtures")
 	}
 	return nil
 }

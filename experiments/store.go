@@ -43,6 +43,9 @@ func (s Store) Save(r *Record) error {
 }
 
 func (s Store) write(r *Record) error {
+	if !isID(r.ID) {
+		return fmt.Errorf("%q is no ID for an experiment", r.ID)
+	}
 	if err := os.MkdirAll(s.dir(), 0o700); err != nil {
 		return err
 	}

@@ -54,6 +54,12 @@ func (r *Record) TuneTime(trials int) time.Duration {
 
 // Tune runs the search and the confirmation. Analyse gives the outcome.
 func (t *Tuner) Tune(ctx context.Context) error {
+	if err := t.check(); err != nil {
+		return err
+	}
+	if t.Condition == nil || t.Record.Search == nil {
+		return errors.New("a Tuner needs its Condition function, and a Record with a Search")
+	}
 	t.deadline = time.Now().Add(t.Budget)
 	if err := t.measureBaseline(ctx); err != nil {
 		return err

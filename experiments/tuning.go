@@ -81,7 +81,7 @@ func analyseSearch(archive ledger.Archive, r *Record, experiments []Experiment) 
 // measureArm is loadArm with the figures.
 func measureArm(archive ledger.Archive, r *Record, condition int) *Arm {
 	arm := loadArm(archive, r, condition)
-	arm.Metrics = compareAll(arm.Samples)[0]
+	arm.Metrics = CompareRounds(arm.Rounds)[0]
 	return &arm
 }
 

@@ -23,8 +23,11 @@ type Interval struct {
 	High float64 `json:"high"`
 }
 
-// Median returns the median of a sample that is not empty.
+// Median returns the median of a sample, which is NaN for an empty one.
 func Median(sample []float64) float64 {
+	if len(sample) == 0 {
+		return math.NaN()
+	}
 	sorted := slices.Sorted(slices.Values(sample))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
@@ -37,7 +40,7 @@ func MedianInterval(sample []float64) *Interval {
 // Shift estimates how far after lies above before, as the median of all
 // pairwise differences (Hodges-Lehmann). Its interval inverts the Mann-Whitney
 // test, is only made more cautious by ties, and is nil with too few values.
-// Neither sample may be empty.
+// With an empty sample the shift is NaN.
 func Shift(before, after []float64) (float64, *Interval) {
 	var differences []float64
 	for _, b := range before {

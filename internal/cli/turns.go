@@ -4,11 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"captions/internal/fallback"
+	"captions/internal/report"
 	"captions/internal/voice/turnlog"
+	"captions/ledger"
 	"captions/settings"
 )
 
@@ -31,30 +35,34 @@ func (a *app) turnsReportCommand() *cobra.Command {
 	format := formatFlag(cmd, "table", "json")
 	addSettingsIf(cmd, func(name string) bool { return name == "fallback-errors" }, settings.GroupRecovery)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		var logs []*turnlog.Log
-		for _, name := range args {
-			log, err := a.readTurns(name)
-			if err != nil {
-				return err
-			}
-			logs = append(logs, log)
-		}
-		summary := turnlog.Summarize(new(a.settings.Policy()), logs...)
-		for i, bad := range summary.BadLines {
-			if i == shownBadLines {
-				a.log.Warn().Msgf("%d more lines were skipped; --format json lists them all", len(summary.BadLines)-i)
-				break
-			}
-			a.log.Warn().Msgf("%s: line %d is skipped: %s", bad.File, bad.Line, bad.Reason)
-		}
-		if len(summary.Paths) == 0 && len(summary.BadLines) > 0 {
-			return fmt.Errorf("no line is a turn; line %d: %s", summary.BadLines[0].Line, summary.BadLines[0].Reason)
-		} else if len(summary.Paths) == 0 {
-			return errors.New("the log is empty, or is a run without turns; 'captions turns report --help' describes a log")
-		}
-		return a.printTurns(summary, *format)
+		return a.reportTurns(new(a.settings.Policy()), args, *format)
 	}
 	return cmd
+}
+
+func (a *app) reportTurns(policy *fallback.Policy, names []string, format string) error {
+	var logs []*turnlog.Log
+	for _, name := range names {
+		log, err := a.readTurns(name)
+		if err != nil {
+			return err
+		}
+		logs = append(logs, log)
+	}
+	summary := turnlog.Summarize(policy, logs...)
+	for i, bad := range summary.BadLines {
+		if i == shownBadLines {
+			a.log.Warn().Msgf("%d more lines were skipped; --format json lists them all", len(summary.BadLines)-i)
+			break
+		}
+		a.log.Warn().Msgf("%s: line %d is skipped: %s", bad.File, bad.Line, bad.Reason)
+	}
+	if len(summary.Paths) == 0 && len(summary.BadLines) > 0 {
+		return fmt.Errorf("no line is a turn; line %d: %s", summary.BadLines[0].Line, summary.BadLines[0].Reason)
+	} else if len(summary.Paths) == 0 {
+		return errors.New("the log is empty, or is a run without turns; 'captions turns report --help' describes a log")
+	}
+	return a.printTurns(summary, format)
 }
 
 func (a *app) readTurns(name string) (*turnlog.Log, error) {
@@ -78,7 +86,27 @@ func (a *app) printTurns(summary *turnlog.Summary, format string) error {
 	if format == "json" {
 		return printJSON(a.stdout, summary)
 	}
-	return turnlog.Print(a.stdout, summary.Tables(), summary.Findings())
+	return summary.Document().Write(a.stdout, false)
+}
+
+// holdsTurns reports whether 'captions turns' made a run.
+func holdsTurns(h *ledger.Header) bool { return strings.HasPrefix(h.Command, "turns ") }
+
+// showTurns prints what the run printed, after its recognizer's own waits if it has any.
+func (a *app) showTurns(run *ledger.Run, format string) error {
+	if format == "json" {
+		return printJSON(a.stdout, struct {
+			*ledger.Run
+			Turns *turnlog.Summary `json:"turns"`
+		}{run, turnlog.OfRuns(run)})
+	}
+	if len(run.Utterances) > 0 || len(run.Turns) == 0 {
+		if err := report.Summary(a.stdout, run); err != nil {
+			return err
+		}
+		fmt.Fprintln(a.stdout)
+	}
+	return a.printTurns(turnlog.OfRuns(run), format)
 }
 
 // addSettingsIf gives cmd those settings of the groups that it has a use for.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"captions/internal/report"
 	"captions/internal/voice/endpointing"
-	"captions/internal/voice/turnlog"
 	"captions/ledger"
 	"captions/settings"
 )
@@ -39,24 +39,28 @@ func (a *app) turnsBudgetCommand() *cobra.Command {
 		if *format == "json" {
 			return printJSON(a.stdout, budget)
 		}
-		return turnlog.Print(a.stdout, budgetTables(budget), []string{
-			"A pause takes one branch. Both holds count from the end of the silence, and the server works during the reply's. " +
-				"So these figures do not add up to a latency; 'captions turns replay' measures that.",
-		})
+		return budgetTables(budget).Write(a.stdout, false)
 	}
 	return cmd
 }
 
-func budgetTables(b endpointing.Budget) []turnlog.Table {
-	given := turnlog.Table{Title: "Settings, in ms; - is no limit", Header: []string{"setting", "meaning", "requested", "in effect"}, TextColumns: 2}
+func budgetTables(b endpointing.Budget) *report.Document {
+	var given, waits [][]string
+	format := endpointing.Format
 	for _, s := range b.Settings {
-		given.Rows = append(given.Rows, []string{s.Name, s.Meaning, endpointing.Format(s.Requested), endpointing.Format(s.Effective)})
+		given = append(given, []string{s.Name, s.Meaning, format(s.Requested), format(s.Effective)})
 	}
-	waits := turnlog.Table{Title: "Waits, in ms", Header: []string{"branch", "silence", "recognition held", "reply held"}, TextColumns: 1}
 	for _, w := range b.Branches {
-		waits.Rows = append(waits.Rows, []string{w.Name, endpointing.Format(&w.Silence), endpointing.Format(w.RecognitionHold), endpointing.Format(w.ReplyHold)})
+		waits = append(waits, []string{w.Name, format(&w.Silence), format(w.RecognitionHold), format(w.ReplyHold)})
 	}
-	return []turnlog.Table{given, waits}
+	d := &report.Document{}
+	d.Heading("Settings, in ms; - is no limit")
+	d.Table([]string{"setting", "meaning", "requested", "in effect"}, given, 2)
+	d.Heading("Waits, in ms")
+	d.Table([]string{"branch", "silence", "recognition held", "reply held"}, waits, 1)
+	d.Heading("A pause takes one branch. Both holds count from the end of the silence, and the server works during " +
+		"the reply's. So these figures do not add up to a latency; 'captions turns replay' measures that.")
+	return d
 }
 
 // millisValue is a number of milliseconds, or a duration with its unit.

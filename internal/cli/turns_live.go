@@ -18,14 +18,12 @@ import (
 // conversationOptions are the flags that 'turns live' and 'turns replay' share.
 type conversationOptions struct {
 	job         setup.Job
-	format      *string
 	saveReplies string
 }
 
 func addConversationFlags(cmd *cobra.Command) *conversationOptions {
-	o := &conversationOptions{job: setup.Job{Command: "turns " + cmd.Name()}, format: formatFlag(cmd, "table", "json")}
+	o := &conversationOptions{job: setup.Job{Command: "turns " + cmd.Name()}}
 	flags := cmd.Flags()
-	flags.StringVar(&o.job.Label, "label", "", "name to keep with the run")
 	flags.IntVar(&o.job.Turns, "turns", 0, "end a run after this many turns")
 	flags.StringVar(&o.saveReplies, "save-replies", "", "write the replies, as they were played, to this WAV file")
 	addSettingsIf(cmd, func(name string) bool { return !slices.Contains(setup.Unused, name) }, setup.Groups...)
@@ -37,7 +35,8 @@ func (a *app) turnsLiveCommand() *cobra.Command {
 		Use: "live", Short: "Talk through the microphone, and time each reply", Args: cobra.NoArgs,
 		Example: "  captions turns live --path realtime --realtime-server ws://127.0.0.1:8765",
 	}
-	o := addConversationFlags(cmd)
+	o, format := addConversationFlags(cmd), formatFlag(cmd, "table", "json")
+	cmd.Flags().StringVar(&o.job.Label, "label", "", "name to keep with the run")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := setup.Check(a.settings); err != nil {
 			return usageError{err}
@@ -46,50 +45,40 @@ func (a *app) turnsLiveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		o.job.Settings = a.settings
+		stop, release := a.interrupts("stopping, to print what is finished")
+		o.job.Settings, o.job.Stop, o.job.OnEvent = a.settings, stop, a.logConversation
 		log, err := setup.Run(cmd.Context(), &a.pool, o.job)
-		if err = cmp.Or(err, finish()); err != nil && len(log.Turns) == 0 {
+		release()
+		err = cmp.Or(err, finish())
+		if err != nil && len(log.Turns) == 0 {
 			return err
 		}
-		return cmp.Or(err, a.printTurns(turnlog.Summarize(nil, log), *o.format))
+		return cmp.Or(err, a.printTurns(turnlog.Summarize(nil, log), *format))
 	}
 	return cmd
 }
 
-// prepareConversation gives the job its Ctrl-C, its log and its recording, until finish is called.
+// prepareConversation makes the job save its replies, each with a second of silence after it, until finish is called.
 func (a *app) prepareConversation(o *conversationOptions) (finish func() error, err error) {
 	if o.job.Turns < 0 {
 		return nil, usagef("--turns cannot be negative")
 	}
-	saved := func() error { return nil }
-	if o.saveReplies != "" {
-		if o.job.OnPlayed, saved, err = saveReplies(o.saveReplies); err != nil {
-			return nil, err
-		}
-	}
-	stop, release := a.interrupts("stopping, to print what is finished")
 	o.job.Host, o.job.Version = a.host(), buildVersion()
-	o.job.Stop, o.job.OnEvent = stop, a.logConversation
-	return func() error {
-		release()
-		return saved()
-	}, nil
-}
-
-// saveReplies writes each reply with a second of silence after it.
-func saveReplies(path string) (add func(pcm []float32, rate int), finish func() error, err error) {
-	wav, err := capture.CreateWAV(path)
+	if o.saveReplies == "" {
+		return func() error { return nil }, nil
+	}
+	wav, err := capture.CreateWAV(o.saveReplies)
 	if err != nil {
-		return nil, nil, fmt.Errorf("--save-replies: %w", err)
+		return nil, fmt.Errorf("--save-replies: %w", err)
 	}
 	var pos time.Duration
 	var failed error
-	add = func(pcm []float32, rate int) {
+	o.job.OnPlayed = func(pcm []float32, rate int) {
 		pcm = capture.NewResampler(rate, capture.Rate).Process(append(pcm, make([]float32, rate)...))
 		failed = cmp.Or(failed, wav.Write(pos, pcm))
 		pos += time.Duration(len(pcm)) * time.Second / capture.Rate
 	}
-	return add, func() error { return cmp.Or(failed, wav.Close()) }, nil
+	return func() error { return cmp.Or(failed, wav.Close()) }, nil
 }
 
 func (a *app) logConversation(e ledger.Event) {

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -40,6 +41,7 @@ func converseOnce(t *testing.T, stderr io.Writer, args ...string) (stdout []byte
 		return server.URL
 	}
 	archive := t.TempDir()
+	t.Setenv("CAPTIONS_ARCHIVE", archive)
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	var out bytes.Buffer
 	if code := cli.Main(slices.Concat([]string{"turns"}, args, []string{
@@ -71,6 +73,18 @@ func TestTurnsReplayVariesASetting(t *testing.T) {
 		if v := got.Sweeps[0].Values[i]; v.Value != want || v.Valid() != 1 {
 			t.Errorf("value %d is %+v", i, v)
 		}
+	}
+	var html strings.Builder
+	if cli.Main([]string{"report", "last-experiment", "-o", "-"}, nil, &html, t.Output()); !strings.Contains(html.String(), "change in first audible") {
+		t.Errorf("the report lacks the comparison:\n%s", &html)
+	}
+	// It is an experiment like any other, so it resumes and takes budgets.
+	var out, log strings.Builder
+	args := []string{"turns", "replay", "--resume", "--runs", "2", "--budget", "turn.first_audible.p50<1ms"}
+	code := cli.Main(args, nil, &out, &log)
+	if code != 3 || !strings.Contains(log.String(), "2 runs to go") || !strings.Contains(log.String(), "broken at prebuffer=0s") ||
+		!regexp.MustCompile(`(?s)first audible.*│ 1s +│ 2 │.*│ 0s +│ 2 │`).MatchString(out.String()) {
+		t.Errorf("exit %d, with\n%s%s", code, &log, &out)
 	}
 }
 

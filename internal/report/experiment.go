@@ -29,32 +29,43 @@ func Experiment(w io.Writer, result *experiments.Result, format string) error {
 	case "csv":
 		return experimentCSV(w, result)
 	}
-	page := &experimentPage{markdown: format == "markdown"}
-	page.say(experimentTitle(result))
+	return ExperimentDocument(result).Write(w, format == "markdown")
+}
+
+// ExperimentDocument returns a result's tables and notes.
+func ExperimentDocument(result *experiments.Result) *Document {
+	d := &Document{}
+	d.Say(experimentTitle(result))
 	if result.Tuning != nil {
-		page.trials(result.Tuning)
+		d.Trials(result.Tuning)
 	}
 	for _, e := range result.Experiments {
-		page.latency(&e)
-		page.segments(&e)
-		page.price(&e)
+		d.Latency(&e)
+		if e.Judged == experiments.FinalLatency {
+			d.Segments(&e)
+			d.Price(&e)
+		}
 		for _, note := range e.Notes {
-			page.say("Note: " + note.Text)
+			d.Say("Note: " + note.Text)
 		}
 	}
 	if result.Tuning != nil {
-		page.winner(result.Tuning)
+		d.Winner(result.Tuning)
 	}
-	return page.writeTo(w)
+	return d
 }
 
-// ExperimentSoFar writes the segments alone, for an experiment that is still running.
+// ExperimentSoFar writes the segments alone, or the waits of voice turns, for an experiment that is still running.
 func ExperimentSoFar(w io.Writer, result *experiments.Result) error {
-	page := &experimentPage{}
+	var d Document
 	for _, e := range result.Experiments {
-		page.segments(&e)
+		if e.Judged == experiments.FinalLatency {
+			d.Segments(&e)
+		} else {
+			d.Latency(&e)
+		}
 	}
-	return page.writeTo(w)
+	return d.Write(w, false)
 }
 
 func experimentTitle(r *experiments.Result) string {
@@ -71,30 +82,44 @@ func experimentTitle(r *experiments.Result) string {
 	return fmt.Sprintf("Experiment %s%s: %s, seed %d.%s", r.ID, label, audio, r.Seed, unfinished)
 }
 
-func (p *experimentPage) latency(e *experiments.Experiment) {
+// waitTitles are the columns of the metrics that Experiment.Waits can name.
+var waitTitles = map[string]string{
+	experiments.FirstLatency: "first text", experiments.FinalLatency: "final text",
+	ledger.TurnFirstAudible: "first audible", ledger.TurnTotal: "play end",
+}
+
+// Latency adds the waits of each value, and the change in the judged one.
+func (d *Document) Latency(e *experiments.Experiment) {
+	header := []string{valueHeader(e), "n"}
+	for _, name := range e.Waits {
+		header = append(header, waitTitles[name], "p95")
+	}
 	var rows [][]string
 	for i, arm := range e.Arms {
-		first, final := arm.Metrics[experiments.FirstLatency], arm.Metrics[experiments.FinalLatency]
-		change := changeCell(final.Change)
-		if final.Change != nil && final.Change.Interval != nil {
-			change += fmt.Sprintf(" [%s, %s]", signedMillis(final.Change.Interval.Low), signedMillis(final.Change.Interval.High))
+		row := []string{arm.Value, strconv.Itoa(len(arm.Samples))}
+		for _, name := range e.Waits {
+			row = append(row, medianCell(arm.Metrics[name]), shortMillis(arm.Metrics[name].P95))
+		}
+		c := arm.Metrics[e.Judged].Change
+		change := changeCell(c)
+		if c != nil && c.Interval != nil {
+			change += fmt.Sprintf(" [%s, %s]", signedMillis(c.Interval.Low), signedMillis(c.Interval.High))
 		}
 		if i == 0 {
 			change = "baseline"
 		}
-		rows = append(rows, []string{
-			arm.Value, strconv.Itoa(len(arm.Samples)), medianCell(first), shortMillis(first.P95), medianCell(final), shortMillis(final.P95), change,
-		})
+		rows = append(rows, append(row, change))
 	}
-	p.heading("Latency in ms: the median of the runs' medians [95% interval]. ~ is noise; ? is too few runs.")
-	p.table([]string{valueHeader(e), "n", "first text", "p95", "final text", "p95", "change in final"}, rows, 1)
+	d.Heading("Latency in ms: the median of the runs' medians [95% interval]. ~ is noise; ? is too few runs.")
+	d.Table(append(header, "change in "+strings.TrimSuffix(waitTitles[e.Judged], " text")), rows, 1)
 }
 
 var partGlyphs = []string{"█", "▒", "·", "#"}
 
 const barWidth = 14
 
-func (p *experimentPage) segments(e *experiments.Experiment) {
+// Segments adds the parts of the waits, and their changes.
+func (d *Document) Segments(e *experiments.Experiment) {
 	longest := 0.0
 	for _, arm := range e.Arms {
 		longest = max(longest, finalPartEnds(&arm)[len(partGlyphs)-1])
@@ -116,8 +141,8 @@ func (p *experimentPage) segments(e *experiments.Experiment) {
 	if runs := e.Arms[0].Loaded; len(runs) > 0 && runs[0].Header.Input.Simulated() {
 		capture = "capture (simulated)"
 	}
-	p.heading(fmt.Sprintf("Segments in ms, and their change: █ %s  ▒ transport  · silence_wait  # converge", capture))
-	p.table([]string{valueHeader(e), "final wait", "capture", "transport", "silence_wait", "converge", "first_text"}, withFollowers(e, rows), 2)
+	d.Heading(fmt.Sprintf("Segments in ms, and their change: █ %s  ▒ transport  · silence_wait  # converge", capture))
+	d.Table([]string{valueHeader(e), "final wait", "capture", "transport", "silence_wait", "converge", "first_text"}, withFollowers(e, rows), 2)
 }
 
 // withFollowers puts the settings that follow the varied one under each value.
@@ -152,7 +177,8 @@ func stackedBar(ends []float64, longest float64) string {
 	return bar
 }
 
-func (p *experimentPage) price(e *experiments.Experiment) {
+// Price adds what each value costs.
+func (d *Document) Price(e *experiments.Experiment) {
 	var rows [][]string
 	unit, timedWords := "word", false
 	for _, arm := range e.Arms {
@@ -162,8 +188,8 @@ func (p *experimentPage) price(e *experiments.Experiment) {
 		}
 		timedWords = timedWords || price.Emission.N > 0
 		rows = append(rows, []string{
-			arm.Value, percentCell(price.ErrorRate), percentCell(price.Flicker), decimalCell(price.Split, 1), decimalCell(price.Joined, 1),
-			decimalCell(price.CPU, 2), shortMillis(price.Emission.P50), shortMillis(price.Emission.P95),
+			arm.Value, percentCell(price.ErrorRate), percentCell(price.Flicker), Decimal(price.Split, "%.1f"), Decimal(price.Joined, "%.1f"),
+			Decimal(price.CPU, "%.2f"), shortMillis(price.Emission.P50), shortMillis(price.Emission.P95),
 		})
 	}
 	header := []string{valueHeader(e), unit + " errors", "flicker", "split", "joined", "CPU s/s", "emission ms", "p95"}
@@ -173,8 +199,8 @@ func (p *experimentPage) price(e *experiments.Experiment) {
 			rows[i] = rows[i][:len(header)]
 		}
 	}
-	p.heading("Price: utterances split and joined are per run, and CPU is per second of audio.")
-	p.table(header, rows, 1)
+	d.Heading("Price: utterances split and joined are per run, and CPU is per second of audio.")
+	d.Table(header, rows, 1)
 }
 
 func valueHeader(e *experiments.Experiment) string {
@@ -208,7 +234,7 @@ func shortMillis(value *ledger.Millis) string {
 	if value == nil || math.Abs(float64(*value)) < 9.95 {
 		return Millis(value)
 	}
-	return decimalCell((*float64)(value), 0)
+	return Decimal((*float64)(value), "%.0f")
 }
 
 func signedMillis(value float64) string {
@@ -218,16 +244,17 @@ func signedMillis(value float64) string {
 	return "+" + shortMillis(new(ledger.Millis(value)))
 }
 
-func decimalCell(value *float64, places int) string {
+// Decimal prints a figure in the given format, or "-" if it was not observed.
+func Decimal(value *float64, format string) string {
 	if value == nil {
 		return "-"
 	}
-	return strconv.FormatFloat(*value, 'f', places, 64)
+	return fmt.Sprintf(format, *value)
 }
 
 func percentCell(share *float64) string {
 	if share == nil {
 		return "-"
 	}
-	return decimalCell(new(100**share), 1) + "%"
+	return fmt.Sprintf("%.1f%%", 100**share)
 }

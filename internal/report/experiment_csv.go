@@ -11,11 +11,15 @@ import (
 	"captions/experiments"
 	"captions/experiments/stats"
 	"captions/internal/plain"
+	"captions/ledger"
 )
 
 // experimentCSV writes a row for each value. What was not observed is empty.
 func experimentCSV(w io.Writer, result *experiments.Result) error {
 	metrics := append([]string{experiments.FirstLatency, experiments.FinalLatency}, experiments.Parts...)
+	if result.Command == experiments.TurnsCommand {
+		metrics = ledger.TurnMetricNames()
+	}
 	header := []string{"experiment", "label", "setting", "value", "follows", "runs", "significant"}
 	for _, metric := range metrics {
 		for _, column := range []string{"p50_ms", "low_ms", "high_ms", "p95_ms", "change_ms", "change_low_ms", "change_high_ms", "p", "verdict"} {

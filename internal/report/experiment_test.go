@@ -25,7 +25,10 @@ func sweepOf(label, value string) *experiments.Result {
 			arms[i].Metrics[name] = figure
 		}
 	}
-	return &experiments.Result{ID: "id", Label: label, Fixtures: []string{"a.wav"}, Experiments: []experiments.Experiment{{Setting: "endpoint-silence", Arms: arms}}}
+	return &experiments.Result{ID: "id", Label: label, Fixtures: []string{"a.wav"}, Experiments: []experiments.Experiment{{
+		Setting: "endpoint-silence", Arms: arms,
+		Waits: []string{experiments.FirstLatency, experiments.FinalLatency}, Judged: experiments.FinalLatency,
+	}}}
 }
 
 func printExperiment(t *testing.T, result *experiments.Result, format string) string {

@@ -23,7 +23,7 @@ const (
 )
 
 // gated are the figures in which a rise is a regression.
-var gated = []string{experiments.FinalLatency, experiments.FirstLatency}
+var gated = []string{experiments.FinalLatency, experiments.FirstLatency, ledger.TurnFirstAudible}
 
 // A Side is one of the two things to compare.
 type Side struct {
@@ -35,14 +35,14 @@ type Side struct {
 }
 
 type arm struct {
-	name    string
-	runs    []*ledger.Run
-	samples []experiments.Sample
+	name   string
+	runs   []*ledger.Run
+	rounds []experiments.Round
 }
 
 // OfRun returns a side with one sample.
 func OfRun(run *ledger.Run) Side {
-	only := arm{runs: []*ledger.Run{run}, samples: []experiments.Sample{experiments.SampleOf(run)}}
+	only := arm{runs: []*ledger.Run{run}, rounds: []experiments.Round{{run}}}
 	return Side{ID: run.Header.ID, Kind: "run", Label: run.Header.Label, arms: []arm{only}}
 }
 
@@ -56,7 +56,7 @@ func OfExperiment(result *experiments.Result) (Side, error) {
 				name = e.Setting + "=" + a.Value
 			}
 			if len(a.Loaded) > 0 {
-				side.arms = append(side.arms, arm{name, a.Loaded, a.Samples})
+				side.arms = append(side.arms, arm{name, a.Loaded, a.Rounds})
 			}
 		}
 	}
@@ -104,14 +104,16 @@ func Sides(a, b Side, tolerance *time.Duration) *Result {
 	for _, match := range r.match() {
 		x, y := match[0], match[1]
 		r.addDifferences(x, y)
-		pair := Pair{Name: cmp.Or(x.name, y.name), RunsA: len(x.samples), RunsB: len(y.samples)}
+		pair := Pair{Name: cmp.Or(x.name, y.name), RunsA: len(x.rounds), RunsB: len(y.rounds)}
 		if x.name != y.name {
 			pair.Name = cmp.Or(x.name, "the run") + " against " + cmp.Or(y.name, "the run")
 		}
-		before, after := experiments.Compare(x.samples, y.samples)
-		for _, metric := range ledger.MetricNames() {
-			was, is := before[metric], after[metric]
-			pair.Figures = append(pair.Figures, Figure{metric, was.P50, is.P50, is.Change, was.Samples, is.Samples})
+		figures := experiments.CompareRounds(x.rounds, y.rounds)
+		for _, metric := range experiments.MetricNames() {
+			if was, ok := figures[0][metric]; ok {
+				is := figures[1][metric]
+				pair.Figures = append(pair.Figures, Figure{metric, was.P50, is.P50, is.Change, was.Samples, is.Samples})
+			}
 		}
 		r.Pairs = append(r.Pairs, pair)
 	}
@@ -181,13 +183,18 @@ func audioOf(runs []*ledger.Run) string {
 
 // correct allows for having tested each metric once in every pair.
 func (r *Result) correct() {
-	for metric := range ledger.Metrics {
-		var figures []*Figure
-		var ps []float64
-		for _, pair := range r.Pairs {
-			if f := &pair.Figures[metric]; f.Change != nil {
-				figures, ps = append(figures, f), append(ps, f.Change.P)
+	byMetric := map[string][]*Figure{}
+	for _, pair := range r.Pairs {
+		for i, f := range pair.Figures {
+			if f.Change != nil {
+				byMetric[f.Metric] = append(byMetric[f.Metric], &pair.Figures[i])
 			}
+		}
+	}
+	for _, figures := range byMetric {
+		var ps []float64
+		for _, f := range figures {
+			ps = append(ps, f.Change.P)
 		}
 		for i, p := range stats.Holm(ps) {
 			f := figures[i]

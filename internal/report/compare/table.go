@@ -15,49 +15,37 @@ import (
 
 // Write prints the comparison for a terminal. It shows the viewer's figures and the parts of each wait.
 func (r *Result) Write(w io.Writer) error {
-	var out strings.Builder
-	out.WriteString(r.A.introduce("A") + r.B.introduce("B") + "\n")
-	if err := r.writeDifferences(&out); err != nil {
-		return err
+	var d report.Document
+	d.Say(r.A.introduce("A"))
+	d.Say(r.B.introduce("B"))
+	var rows [][]string
+	for _, found := range r.Differences {
+		rows = append(rows, []string{found.Name, cmp.Or(found.A, "-"), cmp.Or(found.B, "-"), found.Aside})
+	}
+	if rows == nil {
+		d.Heading("No setting or condition differs.")
+	} else {
+		d.Table([]string{"differs", "A", "B", "note"}, rows, 4, 1, 2)
 	}
 	for _, pair := range r.Pairs {
 		title := fmt.Sprintf("Medians in ms, of %s in A and %d in B", report.Count(pair.RunsA, "run"), pair.RunsB)
-		out.WriteString("\n" + report.Paragraph(strings.TrimSuffix(title+": "+pair.Name, ": ")+"."))
+		d.Heading(strings.TrimSuffix(title+": "+pair.Name, ": ") + ".")
 		var rows [][]string
-		for i, f := range pair.Figures {
-			if slices.Contains(gated, f.Metric) || ledger.Metrics[i].Segment != "" {
+		for _, f := range pair.Figures {
+			if metric, _ := ledger.FindMetric(f.Metric); slices.Contains(gated, f.Metric) || metric.Segment != "" {
 				rows = append(rows, f.row())
 			}
 		}
-		if err := report.Table(&out, []string{"figure", "A", "B", "change", "95% interval", "verdict"}, rows, 1); err != nil {
-			return err
-		}
+		d.Table([]string{"figure", "A", "B", "change", "95% interval", "verdict"}, rows, 1)
 	}
 	for _, warning := range r.Warnings {
-		out.WriteString(report.Paragraph("Warning: " + warning))
+		d.Say("Warning: " + warning)
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return d.Write(w, false)
 }
 
 func (s Side) introduce(letter string) string {
-	text := letter + ": " + s.Kind + " " + s.ID
-	if s.Label != "" {
-		text += " (" + s.Label + ")"
-	}
-	return report.Paragraph(text)
-}
-
-func (r *Result) writeDifferences(out *strings.Builder) error {
-	if len(r.Differences) == 0 {
-		out.WriteString("No setting or condition differs.\n")
-		return nil
-	}
-	var rows [][]string
-	for _, d := range r.Differences {
-		rows = append(rows, []string{d.Name, cmp.Or(d.A, "-"), cmp.Or(d.B, "-"), d.Aside})
-	}
-	return report.FittedTable(out, []string{"differs", "A", "B", "note"}, rows, 4, 1, 2)
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s %s (%s)", letter, s.Kind, s.ID, s.Label), " ()")
 }
 
 func signed(ms float64) string {

@@ -45,7 +45,7 @@ type document struct {
 	Typical []*runView
 	Facts   [][]fact
 	// Voice turns have Tables in place of charts and diagnoses.
-	Tables []Table
+	Tables []report.Block
 }
 
 type tile struct{ Name, Figure, Unit, Detail string }

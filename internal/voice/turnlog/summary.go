@@ -65,6 +65,15 @@ func Summarize(policy *fallback.Policy, logs ...*Log) *Summary {
 	return s
 }
 
+// OfRuns pools the turns of archived runs.
+func OfRuns(runs ...*ledger.Run) *Summary {
+	var logs []*Log
+	for _, run := range runs {
+		logs = append(logs, &Log{Turns: run.Turns, Switches: run.Summary.Switches})
+	}
+	return Summarize(nil, logs...)
+}
+
 // Valid counts the turns that were timed.
 func (s *Summary) Valid() (n int) {
 	for _, p := range s.Paths {
@@ -160,6 +169,9 @@ func (p *Path) findings() (findings []string) {
 	}
 	if p.Reopened > 0 || p.Discarded > 0 {
 		say("%s reopened, and %.0f ms of audio discarded.", report.Count(p.Reopened, "response"), p.Discarded)
+	}
+	if b := p.Playback; b != nil && b.Underruns > 0 {
+		say("playback ran dry %s.", report.Count(b.Underruns, "time"))
 	}
 	if b := p.Playback; b != nil && b.Slack != nil && *b.Slack < 0 {
 		say("synthesis stalls for %.0f ms longer than the buffer lasts; raise --prebuffer by that much.", -*b.Slack)

@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"captions/experiments"
 	"captions/experiments/stats"
 	"captions/internal/fallback"
+	"captions/internal/ledgertest"
 	"captions/ledger"
 )
 
@@ -126,15 +128,27 @@ func TestDriftAndColdStart(t *testing.T) {
 }
 
 func TestASweepTellsAChangeFromNoise(t *testing.T) {
-	s := Sweep{}
-	for _, added := range []time.Duration{0, 2 * time.Millisecond, 300 * time.Millisecond} {
-		v := &Value{}
-		for run := range 6 {
-			v.Runs = append(v.Runs, &Log{Turns: []ledger.Turn{turnAt(time.Minute, time.Second+added+time.Duration(run)*time.Millisecond, 0)}})
-		}
-		s.Values = append(s.Values, v)
+	archive := ledger.Archive{Dir: t.TempDir()}
+	record := &experiments.Record{
+		Command: experiments.TurnsCommand, Rounds: 6,
+		Fixtures: []experiments.Fixture{{}}, Sweeps: []experiments.Sweep{{Setting: "prebuffer"}},
 	}
-	s.Analyse()
+	for condition, added := range []time.Duration{0, 8 * time.Millisecond, 300 * time.Millisecond} {
+		record.Sweeps[0].Values = append(record.Sweeps[0].Values, experiments.Value{Text: added.String(), Condition: condition})
+		for round := range record.Rounds {
+			turn := turnAt(time.Minute, time.Second+added+time.Duration(round)*time.Millisecond, 0)
+			id := fmt.Sprint(condition, "-", round)
+			ledgertest.Run{Header: ledger.Header{ID: id}, Extra: []ledger.Event{{Type: ledger.TypeTurn, Turn: &turn}}}.Save(t, archive)
+			record.Takes = append(record.Takes, experiments.Take{Round: round, Condition: condition, Runs: []string{id}})
+		}
+	}
+	result := experiments.Analyse(archive, record)
+	budgets, err := experiments.ParseBudgets([]string{"turn.first_audible.p50<1200ms"})
+	const broken = "budget turn.first_audible.p50<1.2s is broken at prebuffer=300ms: it is 1302.5ms (n=6)"
+	if got := fmt.Sprint(experiments.CheckResult(budgets, result)); err != nil || got != broken {
+		t.Errorf("error %v, verdict %s", err, got)
+	}
+	s := OfResult(result).Sweeps[0]
 	small, large := s.Values[1].Figures[ledger.TurnFirstAudible].Change, s.Values[2].Figures[ledger.TurnFirstAudible].Change
 	if small.Verdict != stats.Noise || large.Verdict != stats.Higher || large.Shift != 300 {
 		t.Errorf("got %+v and %+v", small, large)

@@ -1,4 +1,4 @@
-package cli
+package sweep
 
 import (
 	"errors"
@@ -21,30 +21,39 @@ import (
 // audioEndings pick the fixtures out of a folder.
 var audioEndings = []string{".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aac", ".aif", ".aiff", ".mp4", ".mkv", ".webm", ".raw", ".pcm"}
 
-// loadFixtures describes a file, a folder's files, or a run's recording.
-func (a *app) loadFixtures(ref string, playback experiments.Playback) ([]experiments.Fixture, error) {
-	found, err := a.findFixtures(ref)
-	if err != nil {
-		return nil, err
-	}
-	fixtures := make([]experiments.Fixture, len(found))
-	for i, f := range found {
-		if fixtures[i], err = a.describeFixture(f, playback); err != nil {
-			return nil, err
-		}
-	}
-	return fixtures, nil
+// Source returns the audio of a fixture.
+func Source(f experiments.Fixture) *input.Fixture {
+	return &input.Fixture{Path: f.Path, Embedded: f.Embedded}
 }
 
-func (a *app) findFixtures(ref string) ([]*input.Fixture, error) {
+// LoadFixtures gives the record a file, a folder's files, or a run's recording.
+func (p *Plan) LoadFixtures(ref string) error {
+	found, err := p.findFixtures(ref)
+	if err != nil {
+		return err
+	}
+	for _, source := range found {
+		f, err := p.describeFixture(source)
+		if err != nil {
+			return err
+		}
+		p.Record.Fixtures = append(p.Record.Fixtures, f)
+	}
+	return nil
+}
+
+func (p *Plan) findFixtures(ref string) ([]*input.Fixture, error) {
 	if info, err := os.Stat(ref); err == nil && info.IsDir() {
 		return fixturesIn(ref)
 	}
-	fixture, notFound := a.findFixture(ref)
+	fixture, notFound := input.FindFixture(ref)
 	if notFound == nil && filepath.Ext(ref) != ".jsonl" {
+		if fixture.Embedded {
+			p.Archive.Log.Info().Msgf("there is no file %s here; using the built-in fixture of that name", ref)
+		}
 		return []*input.Fixture{fixture}, nil
 	}
-	path, err := a.findLiveRun(ref)
+	path, err := p.findLiveRun(ref)
 	if err != nil {
 		if filepath.Ext(ref) != "" && notFound != nil {
 			err = notFound
@@ -60,9 +69,9 @@ func (a *app) findFixtures(ref string) ([]*input.Fixture, error) {
 }
 
 // findLiveRun is Archive.Find, but for it "last" passes over replays, so that the same command can be given twice.
-func (a *app) findLiveRun(ref string) (string, error) {
+func (p *Plan) findLiveRun(ref string) (string, error) {
 	if strings.EqualFold(ref, "last") {
-		entries, _, err := a.archive().List()
+		entries, _, err := p.Archive.List()
 		if err != nil {
 			return "", err
 		}
@@ -72,7 +81,7 @@ func (a *app) findLiveRun(ref string) (string, error) {
 			}
 		}
 	}
-	return a.archive().Find(ref)
+	return p.Archive.Find(ref)
 }
 
 func fixturesIn(dir string) (found []*input.Fixture, err error) {
@@ -89,7 +98,8 @@ func fixturesIn(dir string) (found []*input.Fixture, err error) {
 	return found, err
 }
 
-func (a *app) describeFixture(source *input.Fixture, playback experiments.Playback) (f experiments.Fixture, err error) {
+func (p *Plan) describeFixture(source *input.Fixture) (f experiments.Fixture, err error) {
+	playback := p.Record.Playback
 	f = experiments.Fixture{Path: source.Path, Embedded: source.Embedded}
 	if f.Hash, err = source.Hash(); err != nil {
 		return f, err
@@ -97,7 +107,7 @@ func (a *app) describeFixture(source *input.Fixture, playback experiments.Playba
 	if f.Hash == "" {
 		return f, usagef("%s can be read only once, and a replay needs it many times; save it to a file", f.Path)
 	}
-	whole, err := audioLength(source, input.Raw(a.settings))
+	whole, err := audioLength(source, input.Raw(p.Base))
 	if err != nil {
 		return f, err
 	}
@@ -115,14 +125,21 @@ func (a *app) describeFixture(source *input.Fixture, playback experiments.Playba
 			return f, err
 		}
 	}
+	if p.Record.Command == experiments.TurnsCommand {
+		return f, nil // turns are not scored
+	}
 	if f.Transcript, err = readBeside(source, ".txt", score.ReadTranscript); err != nil {
 		return f, err
 	}
-	if f.Words, err = readBeside(source, ".words.tsv", score.ReadWords); err != nil {
+	words, err := readBeside(source, ".words.tsv", score.ReadWords)
+	if err != nil {
 		return f, err
 	}
+	for _, w := range words {
+		f.Words = append(f.Words, experiments.Word{Start: w.Start, End: w.End, Text: w.Text})
+	}
 	if f.Length < whole && (f.Transcript != nil || f.Words != nil) {
-		a.log.Info().Msgf("the transcript is of all of %s, so this part of it is not scored", source.Path)
+		p.Archive.Log.Info().Msgf("the transcript is of all of %s, so this part of it is not scored", source.Path)
 		f.Transcript, f.Words = nil, nil
 	}
 	return f, nil

@@ -1,38 +1,43 @@
-package cli
+package archive
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"captions/experiments"
 	"captions/internal/report"
 	"captions/ledger"
 )
 
-// A listFilter holds what was asked for. Text matches any part, in any letter case.
-type listFilter struct {
-	label, command, server, fixture, experiment string
-	since                                       moment
-	limit                                       uint
+// A Filter holds what was asked for. Text matches any part, in any letter case.
+type Filter struct {
+	Label, Command, Server, Fixture, Experiment string
+	Since                                       time.Time
+	// Limit, if set, keeps only the newest so many.
+	Limit uint
+}
+
+// A Listing is runs or experiments, as Items to encode and as a table whose first five columns are text.
+type Listing struct {
+	Noun   string
+	Items  any
+	Header []string
+	Rows   [][]string
 }
 
 func fits(text, wanted string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(wanted))
 }
 
-func (f *listFilter) keeps(h *ledger.Header) bool {
-	return fits(h.Label, f.label) && fits(h.Command, f.command) && fits(h.Server, f.server) && fits(h.Input.Fixture, f.fixture) &&
-		fits(h.Experiment, f.experiment) && !h.Started.Before(f.since.Time)
+func (f Filter) keeps(h *ledger.Header) bool {
+	return fits(h.Label, f.Label) && fits(h.Command, f.Command) && fits(h.Server, f.Server) && fits(h.Input.Fixture, f.Fixture) &&
+		fits(h.Experiment, f.Experiment) && !h.Started.Before(f.Since)
 }
 
 func newest[T any](oldestFirst []T, limit uint) []T {
@@ -40,35 +45,6 @@ func newest[T any](oldestFirst []T, limit uint) []T {
 		return oldestFirst
 	}
 	return oldestFirst[len(oldestFirst)-int(limit):]
-}
-
-func (a *app) runsListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List runs or experiments, the newest last", Args: cobra.NoArgs}
-	var filter listFilter
-	flags := cmd.Flags()
-	format := formatFlag(cmd, "table", "json")
-	ofExperiments := flags.Bool("experiments", false, "list experiments in place of runs")
-	flags.StringVar(&filter.label, "label", "", "only those with this in their label")
-	flags.StringVar(&filter.command, "command", "", "only those made by this command, such as live or replay")
-	flags.StringVar(&filter.server, "server", "", "only those with this in their server's name or address")
-	flags.StringVar(&filter.fixture, "fixture", "", "only those with this in their fixture's path")
-	flags.StringVar(&filter.experiment, "experiment", "", "only those of this experiment")
-	flags.Var(&filter.since, "since", "only those started since a date, or within an age such as 12h or 7d")
-	flags.UintVar(&filter.limit, "limit", 0, "only the newest so many")
-	cmd.RunE = func(*cobra.Command, []string) error {
-		if strings.EqualFold(filter.experiment, "last") || strings.EqualFold(filter.experiment, lastExperiment) {
-			s, err := a.findSubject(lastExperiment)
-			if err != nil {
-				return err
-			}
-			filter.experiment = s.record.ID
-		}
-		if *ofExperiments {
-			return a.printExperimentList(&filter, *format)
-		}
-		return a.printRunList(&filter, *format)
-	}
-	return cmd
 }
 
 type listedRun struct {
@@ -88,15 +64,16 @@ type listedRun struct {
 	Recording string `json:"recording,omitempty"`
 }
 
-func (a *app) printRunList(filter *listFilter, format string) error {
-	entries, err := a.listRuns()
+// ListRuns returns the runs, the newest last.
+func (a Archive) ListRuns(filter Filter) (Listing, error) {
+	entries, err := a.runs()
 	if err != nil {
-		return err
+		return Listing{}, err
 	}
-	entries = newest(slices.DeleteFunc(entries, func(e ledger.Entry) bool { return !filter.keeps(&e.Header) }), filter.limit)
+	entries = newest(slices.DeleteFunc(entries, func(e ledger.Entry) bool { return !filter.keeps(&e.Header) }), filter.Limit)
 	listed, rows := make([]listedRun, len(entries)), make([][]string, len(entries))
 	for i := range entries {
-		run := describeEntry(a.archive(), &entries[i])
+		run := describeEntry(a.Archive, &entries[i])
 		finals := run.Status
 		if run.Status == "finished" || run.Status == "interrupted" {
 			finals = strconv.Itoa(*run.Finals)
@@ -108,10 +85,8 @@ func (a *app) printRunList(filter *listFilter, format string) error {
 		listed[i] = run
 		rows[i] = []string{run.ID, run.Command, input, run.Server, run.Label, entries[i].Duration.Round(time.Second).String(), finals}
 	}
-	if format == "json" {
-		return printJSON(a.stdout, listed)
-	}
-	return a.printList("run", []string{"id (UTC)", "command", "input", "server", "label", "length", "finals"}, rows, 5, 2, 3, 4)
+	header := []string{"id (UTC)", "command", "input", "server", "label", "length", "finals"}
+	return Listing{"run", listed, header, rows}, nil
 }
 
 func describeEntry(archive ledger.Archive, e *ledger.Entry) listedRun {
@@ -150,10 +125,11 @@ type listedExperiment struct {
 	Planned  int       `json:"planned"`
 }
 
-func (a *app) printExperimentList(filter *listFilter, format string) error {
-	records, err := a.listExperiments()
+// ListExperiments returns the experiments, the newest last.
+func (a Archive) ListExperiments(filter Filter) (Listing, error) {
+	records, err := a.experiments()
 	if err != nil {
-		return err
+		return Listing{}, err
 	}
 	listed := []listedExperiment{}
 	for _, r := range records {
@@ -174,10 +150,7 @@ func (a *app) printExperimentList(filter *listFilter, format string) error {
 			listed = append(listed, e)
 		}
 	}
-	listed = newest(listed, filter.limit)
-	if format == "json" {
-		return printJSON(a.stdout, listed)
-	}
+	listed = newest(listed, filter.Limit)
 	var rows [][]string
 	for _, e := range listed {
 		audio := report.Count(len(e.Fixtures), "fixture")
@@ -186,7 +159,7 @@ func (a *app) printExperimentList(filter *listFilter, format string) error {
 		}
 		rows = append(rows, []string{e.ID, e.Command, cmp.Or(strings.Join(e.Varied, ", "), "-"), audio, e.Label, fmt.Sprintf("%d of %d", e.Done, e.Planned)})
 	}
-	return a.printList("experiment", []string{"id (UTC)", "command", "varied", "audio", "label", "runs"}, rows, 5, 2, 3, 4)
+	return Listing{"experiment", listed, []string{"id (UTC)", "command", "varied", "audio", "label", "runs"}, rows}, nil
 }
 
 // serversOf lists every server that an experiment used, a line each.
@@ -204,45 +177,4 @@ func serversOf(r *experiments.Record) string {
 		}
 	}
 	return servers
-}
-
-func (a *app) printList(noun string, header []string, rows [][]string, textColumns int, elastic ...int) error {
-	if len(rows) == 0 {
-		a.log.Info().Msgf("no such %s in %s", noun, a.archive().Dir)
-		return nil
-	}
-	return report.FittedTable(a.stdout, header, rows, textColumns, elastic...)
-}
-
-// A moment is a flag that takes a date, or an age counted back from now.
-type moment struct {
-	time.Time
-	text string
-}
-
-var wholeDays = regexp.MustCompile(`^(\d{1,5})([dw])$`)
-
-func (m *moment) String() string { return m.text }
-func (m *moment) Type() string   { return "age|date" }
-
-func (m *moment) Set(text string) error {
-	m.text = text
-	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, time.RFC3339} {
-		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			m.Time = at
-			return nil
-		}
-	}
-	age := strings.ToLower(strings.ReplaceAll(text, " ", ""))
-	if found := wholeDays.FindStringSubmatch(age); found != nil {
-		count, _ := strconv.Atoi(found[1]) // five digits at most
-		m.Time = time.Now().AddDate(0, 0, -count*map[string]int{"d": 1, "w": 7}[found[2]])
-		return nil
-	}
-	length, err := time.ParseDuration(age)
-	if err != nil || length < 0 {
-		return errors.New("give an age such as 90m, 12h, 7d or 4w, or a date as YYYY-MM-DD")
-	}
-	m.Time = time.Now().Add(-length)
-	return nil
 }

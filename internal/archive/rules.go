@@ -1,4 +1,4 @@
-package cli
+package archive
 
 import (
 	"fmt"
@@ -8,20 +8,22 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"captions/experiments"
 	"captions/internal/fallback"
 	"captions/internal/report"
 	"captions/ledger"
-	"captions/settings"
 )
 
 // steadyP90 is the fewest observations that leave two above their p90.
 const steadyP90 = 20
 
-// A rulesAudit is what a policy would have done over some histories.
-type rulesAudit struct {
+// usual are the metrics that get a suggestion even without a rule.
+var usual = []string{
+	experiments.FirstLatency, experiments.FinalLatency, "final.transport", ledger.TurnFirstPacket, ledger.TurnFirstAudible,
+}
+
+// A RulesAudit is what a policy would have done over some histories.
+type RulesAudit struct {
 	Runs     int            `json:"runs"`
 	Triggers []auditedRule  `json:"triggers"`
 	Errors   int            `json:"errors"`
@@ -44,40 +46,12 @@ type suggestedRow struct {
 	TOML    string `json:"toml"`
 }
 
-func (a *app) runsRulesCommand() *cobra.Command {
-	cmd := a.subjectCommand("rules ID...", "Replay the fallback's rules over archived runs, and suggest thresholds", 1, math.MaxInt)
-	format := formatFlag(cmd, "table", "json", "toml")
-	a.addSettings(cmd, settings.GroupRecovery)
-	for _, setting := range settings.Table {
-		if flag := cmd.Flags().Lookup(setting.Name); flag != nil {
-			flag.Hidden = setting.Name != "fallback-errors"
-		}
-	}
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		histories, err := a.readHistories(args)
-		if err != nil {
-			return err
-		}
-		audit := auditRules(a.settings.Policy(), histories, experiments.FirstLatency, experiments.FinalLatency, "final.transport",
-			ledger.TurnFirstPacket, ledger.TurnFirstAudible)
-		switch *format {
-		case "json":
-			return printJSON(a.stdout, audit)
-		case "toml":
-			_, err = io.WriteString(a.stdout, audit.toml())
-			return err
-		}
-		return audit.write(a.stdout)
-	}
-	return cmd
-}
-
-// readHistories reads each run once, however often it is named.
-func (a *app) readHistories(refs []string) ([]fallback.History, error) {
+// AuditRules replays a policy over what refs name. It reads each run once, however often it is named.
+func (a Archive) AuditRules(policy fallback.Policy, refs []string) (*RulesAudit, error) {
 	var histories []fallback.History
 	seen := map[string]bool{}
 	for _, ref := range refs {
-		s, err := a.findSubject(ref)
+		s, err := a.Subject(ref)
 		if err != nil {
 			return nil, err
 		}
@@ -92,12 +66,12 @@ func (a *app) readHistories(refs []string) ([]fallback.History, error) {
 			seen[m.path], histories = true, append(histories, history)
 		}
 	}
-	return histories, nil
+	return auditRules(policy, histories), nil
 }
 
 // auditRules suggests a threshold for each metric that the policy watches, and for the usual ones.
-func auditRules(policy fallback.Policy, histories []fallback.History, usual ...string) *rulesAudit {
-	audit := &rulesAudit{Runs: len(histories), Suggests: []suggestedRow{}}
+func auditRules(policy fallback.Policy, histories []fallback.History) *RulesAudit {
+	audit := &RulesAudit{Runs: len(histories), Suggests: []suggestedRow{}}
 	audit.Errors, audit.ErrorRow = fallback.Errors(histories)
 	// Rules may share a name, so the replay knows them by number.
 	numbered := fallback.Policy{Errors: policy.Errors, Rules: slices.Clone(policy.Rules)}
@@ -125,7 +99,8 @@ func auditRules(policy fallback.Policy, histories []fallback.History, usual ...s
 	return audit
 }
 
-func (audit *rulesAudit) toml() string {
+// TOML returns the suggestions as a config file.
+func (audit *RulesAudit) TOML() string {
 	var rules []string
 	for _, s := range audit.Suggests {
 		rules = append(rules, s.TOML)
@@ -133,39 +108,40 @@ func (audit *rulesAudit) toml() string {
 	return strings.Join(rules, "\n")
 }
 
-func (audit *rulesAudit) write(w io.Writer) error {
-	var out strings.Builder
-	out.WriteString(report.Paragraph(fmt.Sprintf("Over %s the primary had %s, at most %d in a row.",
-		report.Count(audit.Runs, "run"), report.Count(audit.Errors, "retryable error"), audit.ErrorRow)))
+// Write prints the audit for a terminal.
+func (audit *RulesAudit) Write(w io.Writer) error {
+	var d report.Document
+	d.Say(fmt.Sprintf("Over %s the primary had %s, at most %d in a row.",
+		report.Count(audit.Runs, "run"), report.Count(audit.Errors, "retryable error"), audit.ErrorRow))
 	var triggers, suggestions [][]string
 	for _, t := range audit.Triggers {
 		triggers = append(triggers, []string{t.Name, t.When, strconv.Itoa(t.Firings)})
 	}
-	if err := report.FittedTable(&out, []string{"trigger", "fires on", "firings"}, triggers, 2, 0, 1); err != nil {
-		return err
-	}
+	d.Table([]string{"trigger", "fires on", "firings"}, triggers, 2, 1)
 	if len(audit.Triggers) == 1 {
-		out.WriteString("The config file has no [[rules]].\n")
+		d.Say("The config file has no [[rules]].")
 	}
 	fewest := math.MaxInt
 	for _, s := range audit.Suggests {
 		fewest = min(fewest, s.Figures.N)
 		suggestions = append(suggestions, []string{
-			s.Metric, report.Millis(s.Figures.P50), report.Millis(s.Figures.P90), strconv.Itoa(s.Figures.N), report.Millis(&s.Over), strconv.Itoa(s.Firings),
+			s.Metric, report.Millis(s.Figures.P50), report.Millis(s.Figures.P90), strconv.Itoa(s.Figures.N),
+			report.Millis(&s.Over), strconv.Itoa(s.Firings),
 		})
 	}
 	if suggestions == nil {
-		out.WriteString("No wait was timed, so there is no threshold to suggest.\n")
-	} else {
-		out.WriteString("\nThresholds just above the p90, and how often each would have fired:\n")
-		if err := report.Table(&out, []string{"metric (ms)", "p50", "p90", "n", "suggested", "firings"}, suggestions, 1); err != nil {
-			return err
-		}
-		if fewest < steadyP90 {
-			fmt.Fprintf(&out, "A p90 of %s is rough; name more runs, for %d or more.\n", report.Count(fewest, "observation"), steadyP90)
-		}
-		out.WriteString("\n" + audit.toml())
+		d.Say("No wait was timed, so there is no threshold to suggest.")
+		return d.Write(w, false)
 	}
-	_, err := io.WriteString(w, out.String())
+	d.Heading("Thresholds just above the p90, and how often each would have fired:")
+	d.Table([]string{"metric (ms)", "p50", "p90", "n", "suggested", "firings"}, suggestions, 1)
+	if fewest < steadyP90 {
+		d.Say(fmt.Sprintf("A p90 of %s is rough; name more runs, for %d or more.",
+			report.Count(fewest, "observation"), steadyP90))
+	}
+	if err := d.Write(w, false); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n"+audit.TOML())
 	return err
 }
