@@ -115,8 +115,9 @@ func (c *clock) millis(ms float64) *time.Duration { return c.Locate(ms, time.Mil
 
 // A TimedWord is a word with its times, in the unit that its server uses.
 type TimedWord struct {
-	Text       string
-	Start, End float64
+	Text  string  `json:"text"`
+	Start float64 `json:"start"`
+	End   float64 `json:"end"`
 }
 
 // Timed returns r with the times of its words.

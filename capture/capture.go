@@ -77,6 +77,9 @@ type Source interface {
 // durationOf returns how long frames last. Whole seconds are taken out first,
 // so that days of audio do not overflow.
 func durationOf(frames int64, rate int) time.Duration {
+	if rate <= 0 {
+		return 0
+	}
 	r := int64(rate)
 	return time.Duration(frames/r)*time.Second + time.Duration(frames%r)*time.Second/time.Duration(r)
 }

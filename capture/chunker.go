@@ -49,8 +49,11 @@ func NewChunker(length time.Duration) *Chunker {
 }
 
 // Push takes the next block and returns the chunks that it completes. No chunk
-// spans lost audio or a change of format.
+// spans lost audio or a change of format. A block without a format holds no audio.
 func (c *Chunker) Push(b Block) []Chunk {
+	if b.Format.Rate <= 0 || b.Format.Channels <= 0 {
+		return nil
+	}
 	var chunks []Chunk
 	if c.mixer == nil || b.Format != c.mixer.format {
 		chunks = c.Flush(b.At)

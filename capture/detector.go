@@ -62,14 +62,15 @@ type Detector struct {
 	unvoiced   int           // frames since the last vowel
 }
 
-// NewDetector returns a detector at position 0.
-func NewDetector() *Detector {
-	return &Detector{analyzer: newAnalyzer(), partial: make([]float32, 0, frameSamples)}
-}
+// NewDetector returns a detector at position 0, as the zero value is.
+func NewDetector() *Detector { return new(Detector) }
 
 // Push takes the audio at pos and returns the edges that are now certain.
 // Audio that pos skips counts as silence.
 func (d *Detector) Push(pos time.Duration, pcm []float32) []Edge {
+	if d.analyzer == nil {
+		d.analyzer = newAnalyzer()
+	}
 	var edges []Edge
 	if gap := pos - d.next - durationOf(int64(len(d.partial)), Rate); gap > 0 {
 		// Whole frames beyond those that settle every edge need no analysis.

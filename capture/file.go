@@ -191,6 +191,9 @@ func (f *File) warn(format string, args ...any) {
 
 // Read implements Audio. On a pipe it returns what has arrived.
 func (f *File) Read(interleaved []float32) (int, error) {
+	if f.in == nil {
+		return 0, fs.ErrInvalid
+	}
 	room := len(interleaved) - len(interleaved)%f.format.Channels
 	if room == 0 {
 		return 0, io.ErrShortBuffer

@@ -31,10 +31,11 @@ type Resampler struct {
 	in, out  int64       // samples taken and given so far
 }
 
-// NewResampler returns a resampler between two positive rates.
+// NewResampler returns a resampler between two rates. Unless both are
+// positive, it leaves samples as they are.
 func NewResampler(from, to int) *Resampler {
 	r := &Resampler{from: int64(from), to: int64(to)}
-	if from == to {
+	if from == to || min(from, to) <= 0 {
 		return r
 	}
 	lower := min(r.from, r.to)

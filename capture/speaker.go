@@ -123,4 +123,8 @@ func NullSpeaker(fill Filler) *Speaker {
 }
 
 // Close stops the output, dropping what the host has buffered.
-func (s *Speaker) Close() { s.close() }
+func (s *Speaker) Close() {
+	if s.close != nil {
+		s.close()
+	}
+}

@@ -52,8 +52,12 @@ type Analysis struct {
 }
 
 // Add takes the next event, and returns the utterances that can now be timed.
-// One with the number of its predecessor replaces it.
+// One with the number of its predecessor replaces it. An event that lacks what
+// its type calls for is ignored.
 func (a *Analysis) Add(e Event) []Utterance {
+	if !e.complete() {
+		return nil
+	}
 	a.now = max(a.now, e.T)
 	a.totals.add(e)
 	a.decoding.add(&a.header, e)

@@ -146,7 +146,9 @@ func (r *Recorder) Unsent(audio time.Duration) {
 
 // Close emits the last event and waits until every sink has taken it.
 func (r *Recorder) Close(end End) {
-	close(r.stop)
+	if r.stop != nil {
+		close(r.stop)
+	}
 	r.mu.Lock()
 	r.flush()
 	r.emit(Event{Type: TypeEnd, T: r.offset(time.Now()), End: &end})

@@ -46,11 +46,13 @@ func (t Target) Secure() bool {
 	if t.Kind == Pipe {
 		return t.TLS != nil
 	}
-	return t.URL.Scheme == "wss" || t.URL.Scheme == "https"
+	return t.URL != nil && (t.URL.Scheme == "wss" || t.URL.Scheme == "https")
 }
 
 // Loopback reports whether the server is on this machine.
-func (t Target) Loopback() bool { return t.Kind == Pipe || IsLoopback(t.URL.Hostname()) }
+func (t Target) Loopback() bool {
+	return t.Kind == Pipe || t.URL != nil && IsLoopback(t.URL.Hostname())
+}
 
 // IsLoopback reports whether host names this machine, without asking DNS.
 func IsLoopback(host string) bool {
@@ -59,10 +61,22 @@ func IsLoopback(host string) bool {
 
 // String names the server without any credentials.
 func (t Target) String() string {
+	if t.empty() {
+		return "no server"
+	}
 	if t.Kind == Pipe {
 		return "pipe:" + t.Command[0]
 	}
 	return Redact(t.address(t.Kind))
+}
+
+var errEmptyTarget = errors.New("the target names no server; set its URL, or the Command of a Pipe")
+
+func (t Target) empty() bool {
+	if t.Kind == Pipe {
+		return len(t.Command) == 0
+	}
+	return t.URL == nil
 }
 
 // address returns the URL with the scheme that the given transport uses.
@@ -99,6 +113,9 @@ type Timing struct {
 
 // Dial connects. ctx bounds connecting only.
 func Dial(ctx context.Context, t Target) (Conn, Timing, error) {
+	if t.empty() {
+		return nil, Timing{}, errEmptyTarget
+	}
 	ctx, watch := Trace(ctx)
 	dial := dialWebSocket
 	switch t.Kind {
@@ -128,6 +145,9 @@ func (t Target) Client() *http.Client {
 
 // NewRequest returns a POST to the target, with its header.
 func (t Target) NewRequest(ctx context.Context, body io.Reader) (*http.Request, error) {
+	if t.URL == nil {
+		return nil, errEmptyTarget
+	}
 	u := t.address(HTTP)
 	u.User = nil
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, u.String(), body)
@@ -204,9 +224,13 @@ func (w *Stopwatch) Timing() Timing {
 
 // Refusal reads and closes an answer that is not the one wanted.
 func Refusal(response *http.Response) *RefusedError {
-	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 512)) // the status says enough without it
-	return &RefusedError{Status: response.StatusCode, Header: response.Header, Body: strings.TrimSpace(string(body))}
+	refusal := &RefusedError{Status: response.StatusCode, Header: response.Header}
+	if response.Body != nil {
+		defer response.Body.Close()
+		body, _ := io.ReadAll(io.LimitReader(response.Body, 512)) // the status says enough without it
+		refusal.Body = strings.TrimSpace(string(body))
+	}
+	return refusal
 }
 
 // ParseURL checks a server's address. Its errors never quote the address, which may hold a key.

@@ -89,7 +89,7 @@ func Refuse(w http.ResponseWriter, status int, reason string) {
 	control := http.NewResponseController(w)
 	_ = control.EnableFullDuplex() // fails only where nothing would wait
 	w.Header().Set("Connection", "close")
-	http.Error(w, reason, status)
+	http.Error(w, reason, cmp.Or(status, http.StatusBadRequest))
 }
 
 type flusher struct {

@@ -151,7 +151,9 @@ func (s *Server) Cut() {
 
 // Kill cuts every connection and refuses new ones.
 func (s *Server) Kill() {
-	s.stop()
+	if s.stop != nil {
+		s.stop()
+	}
 	s.Cut()
 }
 

@@ -129,7 +129,7 @@ func (r *Recognizer) Flush() Hypothesis {
 func (r *Recognizer) endWord() bool {
 	tone, edge := r.tone, samples(r.Rate, frameLength)
 	r.tone = nil
-	if len(tone) < 10*edge {
+	if len(tone) < 10*edge || edge == 0 {
 		return false
 	}
 	var first, last, periods int
