@@ -75,7 +75,10 @@ func MetricNames() []string {
 func (m Metric) Values(utterances []Utterance) []Millis {
 	var values []Millis
 	for i := range utterances {
-		if value := m.Of(&utterances[i]); value != nil && utterances[i].Valid {
+		if !utterances[i].Valid || m.Of == nil {
+			continue
+		}
+		if value := m.Of(&utterances[i]); value != nil {
 			values = append(values, *value)
 		}
 	}
