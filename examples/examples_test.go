@@ -1,7 +1,6 @@
 package examples_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +19,20 @@ func command(t *testing.T, dir string, env []string, args ...string) string {
 		t.Fatalf("%v: %v", args, err)
 	}
 	return string(out)
+}
+
+// writeModule makes dir a module that uses root's, with the same requirements so that nothing is fetched.
+func writeModule(t *testing.T, dir, root string) {
+	for _, name := range []string{"go.mod", "go.sum"} {
+		content, err := os.ReadFile(filepath.Join(root, name))
+		if err == nil {
+			err = os.WriteFile(filepath.Join(dir, name), content, 0o600)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	command(t, dir, nil, "go", "mod", "edit", "-module=outside", "-require=captions@v0.0.0", "-replace=captions="+root)
 }
 
 // Outside the module, nothing internal can be imported.
@@ -41,17 +54,8 @@ func TestExamplesRunFromAnotherModule(t *testing.T) {
 			if err := os.CopyFS(dir, os.DirFS(name)); err != nil {
 				t.Fatal(err)
 			}
-			sums, err := os.ReadFile(filepath.Join(root, "go.sum"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			module := fmt.Appendf(nil, "module outside\nrequire captions v0.0.0\nreplace captions => %q\n", root)
-			for file, content := range map[string][]byte{"go.mod": module, "go.sum": sums} {
-				if err := os.WriteFile(filepath.Join(dir, file), content, 0o600); err != nil {
-					t.Fatal(err)
-				}
-			}
-			command(t, dir, nil, "go", "build", "-mod=mod", "-o", "example")
+			writeModule(t, dir, root)
+			command(t, dir, nil, "go", "build", "-o", "example")
 
 			env := []string{"CAPTIONS_CACHE=" + cache, "HOME=" + dir, "XDG_DATA_HOME=" + dir}
 			out := command(t, dir, env, filepath.Join(dir, "example"), filepath.Join(root, "audio-fixtures", "a.wav"))
