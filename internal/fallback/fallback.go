@@ -32,9 +32,23 @@ func NewWatcher(p Policy) *Watcher {
 	return &Watcher{policy: p, recent: make([][]bool, len(p.Rules))}
 }
 
-// Observe takes the figures of one utterance or turn, and returns the name of
-// the rule that fires, if any. A figure that is nil does not count either way.
-func (w *Watcher) Observe(figure func(metric string) *ledger.Millis) string {
+// Take returns the trigger that a step fires, if any. A figure that is nil does not count either way.
+func (w *Watcher) Take(step Step) string {
+	switch {
+	case step.Succeeded:
+		w.errors = 0
+	case step.Failed && w.errors+1 < w.policy.Errors:
+		w.errors++
+	case step.Failed:
+		w.Reset()
+		return TriggerErrors
+	default:
+		return w.applyRules(step.Figure)
+	}
+	return ""
+}
+
+func (w *Watcher) applyRules(figure func(metric string) *ledger.Millis) string {
 	for i, rule := range w.policy.Rules {
 		value := figure(rule.Metric)
 		if value == nil {
@@ -55,28 +69,6 @@ func (w *Watcher) Observe(figure func(metric string) *ledger.Millis) string {
 	}
 	return ""
 }
-
-// ObserveUtterance is Observe for captions. Invalid utterances do not count.
-func (w *Watcher) ObserveUtterance(u *ledger.Utterance) string {
-	return w.Observe(func(name string) *ledger.Millis {
-		if metric, ok := ledger.FindMetric(name); ok && u.Valid {
-			return metric.Of(u)
-		}
-		return nil
-	})
-}
-
-// Failed takes a retryable error, and returns TriggerErrors at one too many.
-func (w *Watcher) Failed() string {
-	if w.errors++; w.errors < w.policy.Errors {
-		return ""
-	}
-	w.Reset()
-	return TriggerErrors
-}
-
-// Succeeded ends a row of errors. A final is a success; a connection is not.
-func (w *Watcher) Succeeded() { w.errors = 0 }
 
 // Reset forgets everything seen.
 func (w *Watcher) Reset() { *w = *NewWatcher(w.policy) }

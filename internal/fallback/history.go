@@ -6,15 +6,6 @@ import (
 	"captions/ledger"
 )
 
-// A Step is one thing that the primary did: it failed, it succeeded, or it was timed.
-type Step struct {
-	Failed, Succeeded bool
-	// Figure gives the figures of an utterance or turn, as Watcher.Observe takes them.
-	Figure func(metric string) *ledger.Millis
-	// Replaced means that a later step timed the same utterance again.
-	Replaced bool
-}
-
 // A History is what the primary did in one run, in order.
 type History []Step
 
@@ -67,10 +58,5 @@ func (r *historyReader) timed(u *ledger.Utterance) {
 		r.history[r.lastStep].Replaced = true
 	}
 	r.last, r.lastStep = u, len(r.history)
-	r.history = append(r.history, Step{Figure: func(name string) *ledger.Millis {
-		if metric, ok := ledger.FindMetric(name); ok && u.Valid {
-			return metric.Of(u)
-		}
-		return nil
-	}})
+	r.history = append(r.history, UtteranceStep(u))
 }

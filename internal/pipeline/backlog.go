@@ -177,18 +177,19 @@ func (b *backlog) restartAt(pos time.Duration) {
 	}
 }
 
-// awaitSpeech drops silence until there is speech to send. It returns false if none will come.
+// awaitSpeech drops silence until there is speech to send. It returns false if ctx ends first.
 func (b *backlog) awaitSpeech(ctx context.Context) (found bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.await(ctx, func() bool {
 		var start time.Duration
-		if start, found = b.speech.firstUnsettled(); !found {
+		start, found = b.speech.firstUnsettled()
+		if !found {
 			start = b.speech.heard - capture.DetectorDelay
 		}
 		b.restartAt(start - leadIn)
 		b.signal()
-		return found || b.hasEnded()
+		return found
 	})
 	return found
 }
@@ -200,21 +201,26 @@ func (b *backlog) end() {
 	b.signal()
 }
 
-func (b *backlog) hasEnded() bool {
-	select {
-	case <-b.ended:
-		return true
-	default:
-		return false
+func (b *backlog) hasEnded() bool { return Closed(b.ended) }
+
+func (b *backlog) addEdges(edges []capture.Edge) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, edge := range edges {
+		b.speech.add(edge)
+		for i := len(b.items) - 1; edge.Speech && i >= 0 && b.items[i].end() > edge.Pos-leadIn; i-- {
+			b.items[i].quiet = false
+		}
 	}
 }
 
-func (b *backlog) addEdge(edge capture.Edge) {
+// addText takes the end of a final, if there is one, and whether any text still lacks its final.
+func (b *backlog) addText(settled *time.Duration, partial bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.speech.add(edge)
-	for i := len(b.items) - 1; edge.Speech && i >= 0 && b.items[i].end() > edge.Pos-leadIn; i-- {
-		b.items[i].quiet = false
+	b.speech.partial = partial
+	if settled != nil {
+		b.speech.settle(*settled)
 	}
 }
 
@@ -226,7 +232,6 @@ func locked[T any](b *backlog, do func(*speechLog) T) T {
 }
 
 func (b *backlog) unsettled() bool { return locked(b, (*speechLog).unsettled) }
-func (b *backlog) speaking() bool  { return locked(b, (*speechLog).speaking) }
 
 func (b *backlog) waiting() time.Duration {
 	return locked(b, func(*speechLog) time.Duration { return b.unsent })

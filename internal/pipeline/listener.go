@@ -8,64 +8,52 @@ import (
 	"time"
 
 	"captions/capture"
-	"captions/internal/until"
 	"captions/ledger"
 )
 
-const (
-	// The client's endpoint comes at any pause after longUtterance, and without
-	// one at longestUtterance, which is within Whisper's window.
-	longUtterance    = 15 * time.Second
-	longestUtterance = 28 * time.Second
-	// serverSilence is more than any server needs to end an utterance.
-	serverSilence = 2 * time.Second
-	// quietLevel keeps loud sound that the detector missed from being shed uncounted.
-	quietLevel = 0.02
-)
+// Heard is a chunk, and what the speech detector made of the audio up to its end.
+type Heard struct {
+	capture.Chunk
+	// Edges holds the starts and ends of speech that have just been found. They lie in earlier audio.
+	Edges   []capture.Edge
+	Silence time.Duration
+}
 
-// A listener moves audio from the source into the backlog, and finds speech in it.
-type listener struct {
-	cfg      *Config
-	recorder *ledger.Recorder
-	backlog  *backlog
+// A Listener reads a source, cuts it into chunks, finds speech in them, and stamps all of it.
+type Listener struct {
+	Source   capture.Source
+	Recorder *ledger.Recorder
+	// Chunk and Duration are those of Config.
+	Chunk, Duration time.Duration
+	// OnBlock is called before OnChunk, and may not keep the block's samples.
+	OnBlock func(capture.Block, capture.Level)
+	// OnChunk is last given the edges that the end of input settles, with an empty chunk.
+	OnChunk func(Heard)
+
 	chunker  *capture.Chunker
 	detector *capture.Detector
-
-	heard time.Duration
+	heard    time.Duration
 	// lossCause explains the next jump in position.
 	lossCause string
-	// utteranceStart is set from the start of speech to the client's endpoint.
-	utteranceStart *time.Duration
-	interrupted    bool
 }
 
-func newListener(cfg *Config, recorder *ledger.Recorder, b *backlog) *listener {
-	return &listener{cfg: cfg, recorder: recorder, backlog: b, chunker: capture.NewChunker(cfg.Chunk), detector: capture.NewDetector()}
-}
-
-func (l *listener) listen(ctx context.Context) error {
-	ctx, stop := until.Closed(ctx, l.cfg.Stop)
-	defer stop()
+// Listen returns when the source or ctx has ended.
+func (l *Listener) Listen(ctx context.Context) error {
+	l.chunker, l.detector = capture.NewChunker(l.Chunk), capture.NewDetector()
 	err := l.readAll(ctx)
-	l.pass(ctx, l.chunker.Flush(time.Now()))
-	l.recordEdges(l.detector.Flush())
-	select {
-	case <-l.cfg.Stop:
-		l.interrupted = true
-	default:
-	}
-	l.backlog.end()
+	l.pass(l.chunker.Flush(time.Now()))
+	l.report(capture.Chunk{Pos: l.heard, Start: time.Now()}, l.detector.Flush())
 	return err
 }
 
-func (l *listener) readAll(ctx context.Context) error {
+func (l *Listener) readAll(ctx context.Context) error {
 	stalled, began := false, time.Now()
-	for l.cfg.Duration == 0 || l.heard < l.cfg.Duration {
+	for l.Duration == 0 || l.heard < l.Duration {
 		block, err := l.read(ctx, stalled, began)
 		switch {
 		case errors.Is(err, capture.ErrStalled):
 			stalled = true
-			note(l.recorder, ledger.NoteDevice, "the input device stopped calling back; it will be reopened when it returns")
+			Note(l.Recorder, ledger.NoteDevice, "the input device stopped calling back; it will be reopened when it returns")
 			continue
 		case errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 			return nil
@@ -75,22 +63,26 @@ func (l *listener) readAll(ctx context.Context) error {
 		l.lossCause = ledger.CauseOverflow
 		if stalled {
 			stalled, l.lossCause = false, ledger.CauseDevice
-			note(l.recorder, ledger.NoteDevice, "the input device is back")
+			Note(l.Recorder, ledger.NoteDevice, "the input device is back")
 		}
-		l.stamp(block)
-		l.pass(ctx, l.chunker.Push(block))
+		level := StampBlock(l.Recorder, block)
+		if block.Overflow && block.Lost == 0 {
+			recordLoss(l.Recorder, l.heard, l.heard, l.lossCause)
+		}
+		l.OnBlock(block, level)
+		l.pass(l.chunker.Push(block))
 	}
 	return nil
 }
 
 // read keeps to the run's duration even when no audio comes to count it by.
-func (l *listener) read(ctx context.Context, stalled bool, began time.Time) (capture.Block, error) {
-	if stalled && l.cfg.Duration > 0 {
+func (l *Listener) read(ctx context.Context, stalled bool, began time.Time) (capture.Block, error) {
+	if stalled && l.Duration > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, began.Add(l.cfg.Duration))
+		ctx, cancel = context.WithDeadline(ctx, began.Add(l.Duration))
 		defer cancel()
 	}
-	return l.cfg.Source.Read(ctx)
+	return l.Source.Read(ctx)
 }
 
 // StampBlock records a callback, and returns its level.
@@ -103,67 +95,26 @@ func StampBlock(recorder *ledger.Recorder, block capture.Block) capture.Level {
 	return level
 }
 
-func (l *listener) stamp(block capture.Block) {
-	level := StampBlock(l.recorder, block)
-	if block.Overflow && block.Lost == 0 {
-		recordLoss(l.recorder, l.heard, l.heard, l.lossCause)
-	}
-	if l.cfg.OnLevel != nil {
-		l.cfg.OnLevel(level)
-	}
-}
-
-func (l *listener) pass(ctx context.Context, chunks []capture.Chunk) {
+func (l *Listener) pass(chunks []capture.Chunk) {
 	for _, c := range chunks {
 		if c.Pos > l.heard {
-			recordLoss(l.recorder, l.heard, c.Pos, l.lossCause)
+			recordLoss(l.Recorder, l.heard, c.Pos, l.lossCause)
 		}
 		l.heard = c.Pos + c.Length
-		l.recorder.Chunk(ledger.Chunk{Seq: c.Seq, Pos: c.Pos, Length: c.Length, Start: c.Start, End: c.End, Block: c.Block, Resample: c.Resample})
-		l.recordEdges(l.detector.Push(c.Pos, c.PCM))
-		l.backlog.push(ctx, l.label(c))
-		if l.cfg.OnChunk != nil {
-			l.cfg.OnChunk(c)
-		}
-		if l.cfg.Tail != nil {
-			l.cfg.Tail.wanted.Store(l.backlog.unsettled())
-		}
+		l.Recorder.Chunk(ledger.Chunk{
+			Seq: c.Seq, Pos: c.Pos, Length: c.Length, Start: c.Start, End: c.End, Block: c.Block, Resample: c.Resample,
+		})
+		l.report(c, l.detector.Push(c.Pos, c.PCM))
 	}
 }
 
-func (l *listener) recordEdges(edges []capture.Edge) {
+func (l *Listener) report(c capture.Chunk, edges []capture.Edge) {
 	for _, edge := range edges {
 		e := ledger.Event{Type: ledger.TypeSpeechEnd, Pos: new(ledger.ToMicros(edge.Pos))}
 		if edge.Speech {
 			e.Type = ledger.TypeSpeechStart
-			if l.utteranceStart == nil {
-				l.utteranceStart = &edge.Pos
-			}
 		}
-		l.recorder.Record(time.Now(), e)
-		l.backlog.addEdge(edge)
+		l.Recorder.Record(time.Now(), e)
 	}
-}
-
-// label says what the client's own endpoint makes of a chunk.
-func (l *listener) label(c capture.Chunk) item {
-	silence, enough := l.detector.Silence(), l.cfg.Primary.Options.EndpointSilence
-	if l.utteranceStart == nil && silence == 0 && l.backlog.speaking() {
-		l.utteranceStart = &c.Pos // speech went on after an endpoint
-	}
-	it := item{Chunk: c, inUtterance: l.utteranceStart != nil}
-	it.quiet = silence > enough+serverSilence && capture.Measure(c.PCM).RMS < quietLevel
-	if !it.inUtterance {
-		return it
-	}
-	switch length := l.heard - *l.utteranceStart; {
-	case silence >= enough, length > longUtterance && silence >= min(enough, 200*time.Millisecond):
-		it.endpoint = ledger.EndedBySilence
-	case length > longestUtterance:
-		it.endpoint = ledger.EndedByLength
-	default:
-		return it
-	}
-	l.utteranceStart = nil
-	return it
+	l.OnChunk(Heard{Chunk: c, Edges: edges, Silence: l.detector.Silence()})
 }

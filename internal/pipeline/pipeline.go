@@ -1,18 +1,19 @@
 // Package pipeline wires one run, and stamps what happens in it:
 //
-//	source -> chunker -> backlog -> sender -> server -> reader -> sinks
+//	source -> listener -> backlog -> sender -> server -> receiver -> fold -> sinks
 //
 // A microphone and a replay differ only in their source. The pipeline computes
 // no figure; package ledger does, from the events.
 package pipeline
 
 import (
+	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"captions/asr"
 	"captions/capture"
+	"captions/internal/connection"
 	"captions/internal/fallback"
 	"captions/ledger"
 	"captions/transport"
@@ -57,32 +58,56 @@ type Config struct {
 	OnChunk func(capture.Chunk)
 }
 
-// A Conn is a run that has reached a server and has not begun to capture.
+// A Conn is one run, from the moment that it has reached a server. Beyond the
+// recorder and the backlog, its state belongs to the goroutine that calls Run.
 type Conn struct {
-	cfg        Config
-	supervisor *supervisor
-	session    asr.Session
+	cfg Config
+	// servers is indexed by connection.Role.
+	servers []*Server
+	machine *connection.Machine[asr.Session]
+	info    asr.Info
+
+	recorder   *ledger.Recorder
+	backlog    *backlog
+	transcript transcript
+	timed      chan ledger.Utterance
+	// endedAt is when the input ended, and progress when the server last moved on.
+	endedAt, progress time.Time
+	lastMessage       string
+	// understood means that some message has been read as text.
+	understood bool
+
+	// sender and events belong to the session in use.
+	sender *sender
+	events <-chan asr.Event
 }
 
 // Connect reaches the primary server, or else the fallback. ctx bounds only that.
 func Connect(ctx context.Context, cfg Config) (*Conn, error) {
-	c := &Conn{cfg: cfg}
-	c.supervisor = newSupervisor(&c.cfg)
-	var err error
-	if c.session, err = c.supervisor.connectFirst(ctx); err != nil {
+	c := &Conn{cfg: cfg, servers: []*Server{&cfg.Primary}, timed: make(chan ledger.Utterance, 64)}
+	names := []string{cfg.Primary.Name}
+	if cfg.Fallback != nil {
+		c.servers, names = append(c.servers, cfg.Fallback), append(names, cfg.Fallback.Name)
+	}
+	machine, session, err := connection.Connect(ctx, connection.Config[asr.Session]{
+		Names: names, Policy: cfg.Policy, FirstRetry: firstRetry,
+		Dial: c.dial, Use: c.use, Leave: c.leave, Fatal: asr.Fatal, GiveUp: c.giveUp,
+	})
+	if err != nil {
 		return nil, err
 	}
+	c.machine, c.info = machine, session.Info()
 	return c, nil
 }
 
 // Server returns the server that answered. Call it before Run.
-func (c *Conn) Server() Server { return *c.supervisor.route.server }
+func (c *Conn) Server() Server { return *c.server() }
 
 // Info returns what that server said of itself.
-func (c *Conn) Info() asr.Info { return c.session.Info() }
+func (c *Conn) Info() asr.Info { return c.info }
 
 // Close gives up a connection that is not to be run. After Run it does nothing.
-func (c *Conn) Close() { c.session.Close() }
+func (c *Conn) Close() { c.machine.Stop(nil) }
 
 // Run captions the source until it ends, and gives each sink every update in
 // order, on a goroutine of its own. Cancelling ctx abandons the run at once.
@@ -90,38 +115,49 @@ func (c *Conn) Close() { c.session.Close() }
 func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledger.Update)) (*ledger.Run, error) {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	cfg, s := c.cfg, c.supervisor
 	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
-
-	fold := newFold(cfg.Brief, append([]func(ledger.Update){s.observe}, sinks...))
+	fold := newFold(c.cfg.Brief, append([]func(ledger.Update){c.observe}, sinks...))
 	cpuBefore := processCPU()
-	recorder := ledger.NewRecorder(header, time.Now(), fold.add)
-	s.start(recorder)
+	c.recorder = ledger.NewRecorder(header, time.Now(), fold.add)
+	c.backlog = newBacklog(c.recorder, &c.cfg)
+	c.transcript = transcript{recorder: c.recorder, open: map[int]ledger.Text{}}
+	c.machine.Start(c.recorder)
 
-	listener := newListener(&cfg, recorder, s.backlog)
-	var listening sync.WaitGroup
-	var listenErr error
-	listening.Go(func() { listenErr = listener.listen(ctx) })
-	err := s.supervise(ctx, c.session)
+	var end ledger.End
+	listened := make(chan error)
+	go func() {
+		err := c.listen(ctx)
+		end.Interrupted = Closed(c.cfg.Stop)
+		listened <- err
+	}()
+	err := c.loop(ctx)
 	abandon()
-	listening.Wait()
-	if err == nil {
-		err = listenErr
-	}
+	err = cmp.Or(err, <-listened)
 
-	end := ledger.End{Finals: s.transcript.finals, Interrupted: listener.interrupted}
+	end.Finals = c.transcript.finals
 	// A child's share cannot be told from the loading of its model, and ours alone would mislead.
-	if used := processCPU() - cpuBefore; used > 0 && cfg.Primary.Target.Kind != transport.Pipe {
+	if used := processCPU() - cpuBefore; used > 0 && c.cfg.Primary.Target.Kind != transport.Pipe {
 		end.CPU = new(ledger.ToMicros(used))
 	}
 	if err != nil {
 		end.Error = err.Error()
 	}
-	recorder.Close(end)
+	c.recorder.Close(end)
 	return fold.finish(), err
 }
 
-func note(recorder *ledger.Recorder, kind, text string) {
+// Closed reports whether a channel that carries no values has been closed.
+func Closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+// Note records something that the user should be told.
+func Note(recorder *ledger.Recorder, kind, text string) {
 	recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeNote, Note: &ledger.Note{Kind: kind, Text: text}})
 }
 

@@ -21,6 +21,8 @@ type sender struct {
 	session  asr.Session
 	backlog  *backlog
 	recorder *ledger.Recorder
+	// stop closes the session, and returns when nothing more will be taken from the backlog.
+	stop func()
 
 	// unanswered holds chunks that have no receipt yet.
 	unanswered []item
@@ -43,9 +45,17 @@ type forced struct {
 	reason string
 }
 
-func newSender(server *Server, session asr.Session, b *backlog, recorder *ledger.Recorder) *sender {
+func startSender(server *Server, session asr.Session, b *backlog, recorder *ledger.Recorder) *sender {
 	s := &sender{server: server, session: session, backlog: b, recorder: recorder, receipt: make(chan struct{}, 1)}
 	s.acked.Store(-1)
+	ctx, cancel := context.WithCancel(context.Background())
+	var sending sync.WaitGroup
+	sending.Go(func() { s.run(ctx) })
+	s.stop = func() {
+		session.Close()
+		cancel()
+		sending.Wait()
+	}
 	return s
 }
 

@@ -50,9 +50,14 @@ func (s *speechLog) speaking() bool {
 }
 func (s *speechLog) unsettled() bool { return s.partial || len(s.spans) > 0 }
 
-// idle reports whether this moment lies between utterances.
-func (s *speechLog) idle() bool {
-	return !s.partial && (len(s.spans) == 0 || s.spans[len(s.spans)-1].end < s.heard-ignoredAfter)
+// settleIfIdle reports whether this moment lies between utterances, and then
+// writes off any noise that the server ignored.
+func (s *speechLog) settleIfIdle() bool {
+	idle := !s.partial && (len(s.spans) == 0 || s.spans[len(s.spans)-1].end < s.heard-ignoredAfter)
+	if idle && s.unsettled() {
+		s.settle(s.heard - ignoredAfter)
+	}
+	return idle
 }
 
 func (s *speechLog) firstUnsettled() (time.Duration, bool) {

@@ -24,6 +24,9 @@ func NewTail(audio capture.Audio, limit time.Duration) *Tail {
 	return &Tail{Audio: audio, left: int(limit.Seconds()*float64(format.Rate)) * format.Channels}
 }
 
+// Want says whether the silence is still needed.
+func (t *Tail) Want(wanted bool) { t.wanted.Store(wanted) }
+
 // Read implements capture.Audio.
 func (t *Tail) Read(interleaved []float32) (int, error) {
 	if !t.ended {

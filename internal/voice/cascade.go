@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"captions/capture"
@@ -29,58 +30,45 @@ const lateFinal = 3 * time.Second
 // cascade is the path that captions the user, as 'captions live' would, and answers the finals.
 type cascade struct {
 	*conversation
-	cancel context.CancelFunc
-	blocks chan capture.Block
-	done   chan struct{}
+	conn    *pipeline.Conn
+	running sync.WaitGroup
 	// held is when a final came that found the user still speaking, if one did.
 	held time.Time
 }
 
-func (c *conversation) enterCascade() error {
-	ctx, cancel := context.WithCancel(c.ctx)
-	p := &cascade{conversation: c, cancel: cancel, blocks: make(chan capture.Block, backlog), done: make(chan struct{})}
+func (c *conversation) dialCascade(ctx context.Context) (path, error) {
 	cfg := c.Cascade.Captioning
-	cfg.Source = relay{c.Source.Info(), p.blocks}
+	cfg.Source = queuedSource{c.Source, c.blocks}
 	conn, err := pipeline.Connect(ctx, cfg)
-	if err == nil && c.captioned {
-		if err = c.begin(conn.Info()); err != nil {
-			conn.Close()
-		}
-	}
-	if err != nil {
-		cancel()
-		return err
-	}
-	go func() {
-		defer close(p.done)
+	return &cascade{conversation: c, conn: conn}, err
+}
+
+func (p *cascade) start(ctx context.Context) {
+	p.running.Go(func() {
 		began := time.Now()
-		_, err := conn.Run(ctx, ledger.Header{}, func(u ledger.Update) { p.take(ctx, u.Event, began.Add(u.Event.T.Duration())) })
-		c.post(ctx, func() { c.fail(errors.Join(errors.New("the recognizer stopped"), err)) })
-	}()
-	c.path = p
-	return nil
+		_, err := p.conn.Run(ctx, ledger.Header{}, func(u ledger.Update) {
+			p.take(ctx, u.Event, began.Add(u.Event.T.Duration()))
+		})
+		p.post(ctx, func() { p.stop(errors.Join(errors.New("the recognizer stopped"), err)) })
+	})
 }
 
-func (p *cascade) name() string { return ledger.PathCascade }
-func (p *cascade) giveUp()      {} // the answer's context does it
+func (p *cascade) cancelReply() {} // the answer's context does it
 
-func (p *cascade) close() {
-	p.cancel()
-	<-p.done
-}
-
-func (p *cascade) hear(block capture.Block, _ []capture.Chunk) {
-	select {
-	case p.blocks <- block:
-	default:
-		p.fail(errors.New("the recognizer has stopped taking audio; try --on-lag drop"))
+func (p *cascade) Close() {
+	p.running.Wait()
+	p.conn.Close()
+	for len(p.blocks) > 0 {
+		<-p.blocks
 	}
-	// Either the sound that reopened this turn gave no text, or the final beat
-	// our detector, which dates the end of speech only some time after it.
-	silence := p.ear.detector.Silence()
-	due := silence > p.Session.EndpointSilence+lateFinal
-	if !p.ear.speaking && !p.held.IsZero() {
-		due, p.held = due || silence >= block.At.Sub(p.held), time.Time{}
+}
+
+// hear answers a turn that no further final will. Either the sound that reopened it gave no
+// text, or the final beat our detector, which dates the end of speech only some time after it.
+func (p *cascade) hear(h pipeline.Heard) {
+	due := h.Silence > p.Session.EndpointSilence+lateFinal
+	if !p.speaking && !p.held.IsZero() {
+		due, p.held = due || h.Silence >= h.End.Sub(p.held), time.Time{}
 	}
 	if t := p.turn; due && t != nil && t.answer == nil && t.Heard != "" {
 		p.ask()
@@ -90,7 +78,7 @@ func (p *cascade) hear(block capture.Block, _ []capture.Chunk) {
 // take runs on the pipeline's goroutine. A fallback's positions count from its
 // own start, so only a run that began here keeps the captions in its ledger.
 func (p *cascade) take(ctx context.Context, e ledger.Event, at time.Time) {
-	if e.Type == ledger.TypeNote || p.captioned && e.Type != ledger.TypeHeader && e.Type != ledger.TypeEnd {
+	if e.Type == ledger.TypeNote || p.Realtime == nil && e.Type != ledger.TypeHeader && e.Type != ledger.TypeEnd {
 		p.recorder.Record(at, e)
 	}
 	if e.Type == ledger.TypeFinal {
@@ -104,13 +92,14 @@ func (p *cascade) takeFinal(final ledger.Text, at time.Time) {
 	}
 	p.reopen()
 	t := p.openTurn()
-	t.finals = append(slices.DeleteFunc(t.finals, func(old ledger.Text) bool { return old.Utterance == final.Utterance }), final)
+	t.finals = slices.DeleteFunc(t.finals, func(old ledger.Text) bool { return old.Utterance == final.Utterance })
+	t.finals = append(t.finals, final)
 	t.Transcript, t.Heard = p.stamp(at), ""
 	for _, f := range t.finals {
 		t.Heard = strings.TrimSpace(t.Heard + " " + f.Text)
 	}
 	switch {
-	case p.ear.speaking:
+	case p.speaking:
 		p.held = at
 	case final.Error != "":
 		p.endTurn("the recognizer failed: " + final.Error)
@@ -121,18 +110,15 @@ func (p *cascade) takeFinal(final ledger.Text, at time.Time) {
 	}
 }
 
-// relay is the source of a pipeline that hears what the conversation does.
-type relay struct {
-	info   capture.Info
+// A queuedSource gives the pipeline the blocks that the conversation has read.
+type queuedSource struct {
+	capture.Source
 	blocks <-chan capture.Block
 }
 
-func (r relay) Info() capture.Info { return r.info }
-func (r relay) Close() error       { return nil }
-
-func (r relay) Read(ctx context.Context) (capture.Block, error) {
+func (q queuedSource) Read(ctx context.Context) (capture.Block, error) {
 	select {
-	case block := <-r.blocks:
+	case block := <-q.blocks:
 		return block, nil
 	case <-ctx.Done():
 		return capture.Block{}, ctx.Err()

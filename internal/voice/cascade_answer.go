@@ -15,8 +15,8 @@ import (
 // maxSentences is more than the longest answer that Chat accepts can hold.
 const maxSentences = 32 << 10
 
-// An asking is the chat and synthesis of one answer. It touches its turn only through update.
-type asking struct {
+// A cascadeAnswer is the chat and synthesis of one answer. It touches its turn only through update.
+type cascadeAnswer struct {
 	*cascade
 	answer *answer
 }
@@ -27,24 +27,24 @@ func (p *cascade) ask() {
 	if p.Session.Instructions != "" {
 		messages = slices.Insert(messages, 0, reply.Message{Role: "system", Content: p.Session.Instructions})
 	}
-	a, sentences := asking{p, p.beginAnswer()}, make(chan string, maxSentences)
+	a, sentences := cascadeAnswer{p, p.beginAnswer()}, make(chan string, maxSentences)
 	go a.chat(messages, sentences)
 	go a.speakAll(sentences)
 }
 
 // update changes the turn, unless this answer has been given up.
-func (a asking) update(change func(t *turn)) {
+func (a cascadeAnswer) update(change func(t *turn)) {
 	a.post(a.answer.ctx, func() { change(a.openTurn()) })
 }
 
 // stampOnce keeps the first time that it is given.
-func (a asking) stampOnce(stamp **ledger.Micros, at time.Time) {
+func (a cascadeAnswer) stampOnce(stamp **ledger.Micros, at time.Time) {
 	if *stamp == nil {
 		*stamp = a.stamp(at)
 	}
 }
 
-func (a asking) chat(messages []reply.Message, sentences chan<- string) {
+func (a cascadeAnswer) chat(messages []reply.Message, sentences chan<- string) {
 	defer close(sentences)
 	var splitter sentence.Splitter
 	pass := func(complete []string, at time.Time) {
@@ -72,7 +72,7 @@ func (a asking) chat(messages []reply.Message, sentences chan<- string) {
 }
 
 // speakAll asks for the next sentence only while the buffer has room.
-func (a asking) speakAll(sentences <-chan string) {
+func (a cascadeAnswer) speakAll(sentences <-chan string) {
 	var speaking sync.WaitGroup
 	slots, number := make(chan struct{}, a.Cascade.Parallel), 0
 	for text := range sentences {
@@ -91,7 +91,7 @@ func (a asking) speakAll(sentences <-chan string) {
 	a.update(func(*turn) { a.completeAnswer() })
 }
 
-func (a asking) speak(text string, piece playback.Piece) {
+func (a cascadeAnswer) speak(text string, piece playback.Piece) {
 	requested, first := time.Now(), piece.Sentence == 0
 	if first {
 		a.update(func(t *turn) { t.TTSRequest = a.stamp(requested) })
@@ -116,7 +116,8 @@ func (a asking) speak(text string, piece playback.Piece) {
 	}
 	a.update(func(t *turn) {
 		// The other sentences are still spoken, but the turn's times would mislead.
-		if t.Error, t.Status = failure.Text, failure.Status; failure.Fatal {
+		t.Error, t.Status = failure.Text, failure.Status
+		if failure.Fatal {
 			a.failTurn(failure)
 		}
 	})

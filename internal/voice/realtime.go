@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/pipeline"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
 	"captions/ledger"
@@ -16,7 +17,6 @@ const connectTimeout = 10 * time.Second
 // realtime is the path on which one server hears and answers.
 type realtime struct {
 	*conversation
-	cancel    context.CancelFunc
 	session   *reply.Session
 	resampler *capture.Resampler
 	// outbox holds audio to send, or nil to cancel a response.
@@ -30,42 +30,32 @@ type realtime struct {
 	lastDelta time.Time
 }
 
-func (c *conversation) dialRealtime() (*reply.Session, *reply.Error) {
-	ctx, cancel := context.WithTimeout(c.ctx, connectTimeout)
+func (c *conversation) dialRealtime(ctx context.Context) (path, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	session, failure := c.Realtime.Converse(ctx, c.Session)
-	if failure == nil {
-		context.AfterFunc(c.ctx, session.Close)
+	if failure != nil {
+		return nil, failure
 	}
-	return session, failure
+	resampler := capture.NewResampler(capture.Rate, reply.RealtimeRate)
+	return &realtime{conversation: c, session: session, resampler: resampler, outbox: make(chan []float32, backlog)}, nil
 }
 
-func (c *conversation) enterRealtime(session *reply.Session) *realtime {
-	ctx, cancel := context.WithCancel(c.ctx)
-	r := &realtime{
-		conversation: c, cancel: cancel, session: session,
-		resampler: capture.NewResampler(capture.Rate, reply.RealtimeRate), outbox: make(chan []float32, backlog),
-	}
+func (r *realtime) start(ctx context.Context) {
 	go r.write(ctx)
 	go func() {
 		for {
-			event, failure := session.Receive()
+			event, failure := r.session.Receive()
 			if failure != nil {
-				c.post(ctx, func() { c.disconnected(failure) })
+				r.post(ctx, func() { r.disconnected(failure) })
 				return
 			}
-			c.post(ctx, func() { r.take(event) })
+			r.post(ctx, func() { r.take(event) })
 		}
 	}()
-	return r
 }
 
-func (r *realtime) name() string { return ledger.PathRealtime }
-
-func (r *realtime) close() {
-	r.cancel()
-	r.session.Close()
-}
+func (r *realtime) Close() { r.session.Close() }
 
 // write leaves a broken connection for the reader to report, with the server's reason.
 func (r *realtime) write(ctx context.Context) {
@@ -91,15 +81,13 @@ func (r *realtime) send(pcm []float32) {
 	}
 }
 
-func (r *realtime) hear(_ capture.Block, chunks []capture.Chunk) {
-	for _, chunk := range chunks {
-		if pcm := r.resampler.Process(chunk.PCM); len(pcm) > 0 {
-			r.send(pcm)
-		}
+func (r *realtime) hear(h pipeline.Heard) {
+	if pcm := r.resampler.Process(h.PCM); len(pcm) > 0 {
+		r.send(pcm)
 	}
 }
 
-func (r *realtime) giveUp() {
+func (r *realtime) cancelReply() {
 	if r.response != "" {
 		r.dead, r.response = r.response, ""
 		r.send(nil)
@@ -112,7 +100,7 @@ func (r *realtime) take(e reply.Event) {
 	case e.Kind == reply.Failed && (e.Err.Status != 0 || e.Err.Fatal):
 		r.failTurn(e.Err)
 	case e.Kind == reply.Failed && r.dead == "": // a cancel that comes too late is no news
-		r.note(ledger.TypeNote, ledger.NoteWarning, e.Err.Text)
+		pipeline.Note(r.recorder, ledger.NoteWarning, e.Err.Text)
 	case t == nil:
 	case e.Kind == reply.SpeechStopped:
 		r.openTurn().SpeechStopped = r.stamp(e.At)
@@ -147,7 +135,7 @@ func (r *realtime) takeResponse(e reply.Event) {
 		r.response, r.parts, r.nextPart, r.lastDelta = e.Response, map[string]int{}, 0, time.Time{}
 	}
 	switch {
-	case r.ear.speaking && e.Kind == reply.AudioDelta:
+	case r.speaking && e.Kind == reply.AudioDelta:
 		r.addAudio(e)
 		r.reopen()
 	case e.Kind == reply.AudioDelta:
@@ -164,11 +152,11 @@ func (r *realtime) takeResponse(e reply.Event) {
 func (r *realtime) addAudio(e reply.Event) {
 	t := r.turn
 	piece := playback.Piece{PCM: e.PCM, Rate: reply.RealtimeRate}
-	var repeated bool
-	if piece.Part, repeated = r.parts[e.ID]; !repeated || e.ID == "" {
-		piece.Part, r.parts[e.ID] = r.nextPart, r.nextPart
+	if _, repeated := r.parts[e.ID]; !repeated || e.ID == "" {
+		r.parts[e.ID] = r.nextPart
 		r.nextPart++
 	}
+	piece.Part = r.parts[e.ID]
 	if t.UpstreamFirst == nil {
 		t.UpstreamFirst = r.stamp(e.At)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"captions/internal/fallback"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
 	"captions/ledger"
@@ -52,8 +53,6 @@ func (c *conversation) speechStarted() {
 	t.InputEnd, t.SpeechStopped, t.Transcript = nil, nil, nil
 }
 
-func (c *conversation) speechEnded(at time.Time) { c.openTurn().InputEnd = c.stamp(at) }
-
 // reopen discards a reply that nobody has heard, because the user has more to say.
 func (c *conversation) reopen() {
 	t := c.turn
@@ -89,14 +88,14 @@ func (c *conversation) completeAnswer() {
 func (c *conversation) stopAnswer() playback.Result {
 	a := c.turn.answer
 	if !a.complete && c.path != nil {
-		c.path.giveUp()
+		c.path.cancelReply()
 	}
 	c.turn.answer = nil
 	a.cancel()
 	a.audio.Stop()
 	result, err := a.audio.Wait()
 	if err != nil {
-		c.fail(err)
+		c.stop(err)
 	}
 	return result
 }
@@ -106,7 +105,7 @@ func (c *conversation) failTurn(err *reply.Error) {
 	c.openTurn().Status = err.Status
 	c.endTurn(err.Text)
 	if err.Fatal {
-		c.fail(err)
+		c.stop(err)
 	}
 }
 
@@ -114,7 +113,7 @@ func (c *conversation) checkProgress() {
 	t := c.turn
 	switch {
 	case t == nil:
-	case c.ear.speaking || t.answer != nil && t.answer.complete:
+	case c.speaking || t.answer != nil && t.answer.complete:
 		t.progress = time.Now()
 	case time.Since(t.progress) > c.Timeout && (t.answer == nil || !t.answer.audio.Playing()):
 		reason := fmt.Sprintf("no progress for %v", c.Timeout)
@@ -148,12 +147,15 @@ func (c *conversation) endTurn(failure string) {
 		t.Error = failure
 	}
 	if t.Heard != "" && t.Said != "" {
-		c.history = append(c.history, reply.Message{Role: "user", Content: t.Heard}, reply.Message{Role: "assistant", Content: t.Said})
+		c.history = append(c.history, reply.Message{Role: "user", Content: t.Heard})
+		c.history = append(c.history, reply.Message{Role: "assistant", Content: t.Said})
 		c.history = c.history[max(0, len(c.history)-remembered):]
 	}
 	c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeTurn, Turn: &t.Turn})
 	c.turn = nil
 	c.turns++
 	c.over = c.over || c.turns == c.Turns
-	c.judge(&t.Turn)
+	for _, step := range fallback.TurnSteps(&t.Turn) {
+		c.machine.Observe(step)
+	}
 }

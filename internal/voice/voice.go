@@ -10,15 +10,15 @@
 package voice
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"captions/asr"
 	"captions/capture"
+	"captions/internal/connection"
 	"captions/internal/fallback"
 	"captions/internal/pipeline"
 	"captions/internal/voice/playback"
@@ -59,24 +59,25 @@ type Config struct {
 	OnPlayed func(pcm []float32, rate int)
 }
 
-// A path turns the user's audio into replies. Its methods run on the conversation's goroutine.
-type path interface {
-	name() string
-	hear(capture.Block, []capture.Chunk)
-	// giveUp abandons the reply under way.
-	giveUp()
-	close()
-}
-
 type conversation struct {
 	Config
 	ctx      context.Context
 	posted   chan func()
-	start    time.Time
+	began    time.Time
 	recorder *ledger.Recorder
-	ear      ear
 
-	route
+	machine *connection.Machine[path]
+	// pathNames is indexed by connection.Role.
+	pathNames []string
+	// path is nil while none is connected.
+	path       path
+	cancelPath context.CancelFunc
+	// blocks holds the input for the cascade, from the moment that it is dialled.
+	blocks chan capture.Block
+
+	speaking bool
+	// muted is read on the listener's goroutine.
+	muted   atomic.Bool
 	turn    *turn
 	turns   int
 	history []reply.Message
@@ -89,17 +90,37 @@ type conversation struct {
 func Run(ctx context.Context, cfg Config) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &conversation{Config: cfg, ctx: ctx, posted: make(chan func(), backlog), ear: newEar(), route: route{watcher: fallback.NewWatcher(cfg.Policy)}}
-	if err := c.connectFirst(); err != nil {
+	c := &conversation{Config: cfg, ctx: ctx, posted: make(chan func(), backlog)}
+	c.blocks = make(chan capture.Block, backlog)
+	first, err := c.connect()
+	if err != nil {
 		return err
 	}
-	var reading sync.WaitGroup
-	reading.Go(c.read)
-	end := c.loop()
+	defer c.machine.Stop(nil)
+	var info asr.Info
+	if c.Realtime == nil {
+		info = first.(*cascade).conn.Info()
+	}
+	header, sinks, err := c.Begin(info)
+	if err != nil {
+		return err
+	}
+	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
+	c.began = time.Now()
+	c.recorder = ledger.NewRecorder(header, c.began, sinks...)
+	c.machine.Start(c.recorder)
+
+	var listening sync.WaitGroup
+	listening.Go(c.listen)
+	c.loop()
+	end := ledger.End{Interrupted: pipeline.Closed(c.Stop)}
+	if end.Interrupted {
+		c.err = nil // Stop may also have ended ctx
+	}
 	c.endTurn("cut short")
 	cancel()
-	reading.Wait()
-	c.leavePath()
+	listening.Wait()
+	c.machine.Stop(nil)
 	if c.err != nil {
 		end.Error = c.err.Error()
 	}
@@ -108,24 +129,26 @@ func Run(ctx context.Context, cfg Config) error {
 	return c.err
 }
 
-func (c *conversation) loop() (end ledger.End) {
+func (c *conversation) loop() {
 	for !c.over {
 		select {
 		case do := <-c.posted:
 			do()
-			c.steer()
+		case outcome := <-c.machine.Ready():
+			outcome()
 		case <-c.Stop:
 			c.over = true
 		case <-c.ctx.Done():
-			c.fail(c.ctx.Err())
+			c.stop(c.ctx.Err())
 		}
+		switch state := c.machine.State(); {
+		case state == connection.Stopped:
+			c.stop(c.machine.Err())
+		case state == connection.Leaving && c.turn == nil && !c.over:
+			c.machine.Release()
+		}
+		c.muted.Store(c.Mute && c.turn.audible())
 	}
-	select {
-	case <-c.Stop: // which may also have ended ctx
-		end.Interrupted, c.err = true, nil
-	default:
-	}
-	return end
 }
 
 // post has the conversation's goroutine call do, unless ctx ends first.
@@ -140,76 +163,12 @@ func (c *conversation) post(ctx context.Context, do func()) {
 	}
 }
 
-func (c *conversation) fail(err error) {
-	if c.over = true; c.err == nil {
-		c.err = err
-	}
-}
-
-// begin starts the ledger.
-func (c *conversation) begin(info asr.Info) error {
-	header, sinks, err := c.Begin(info)
-	if err == nil {
-		header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
-		c.start = time.Now()
-		c.recorder = ledger.NewRecorder(header, c.start, sinks...)
-	}
-	return err
-}
+// stop ends the conversation. The first error is the reason.
+func (c *conversation) stop(err error) { c.over, c.err = true, cmp.Or(c.err, err) }
 
 func (c *conversation) stamp(at time.Time) *ledger.Micros {
 	if at.IsZero() {
 		return nil
 	}
-	return new(ledger.ToMicros(at.Sub(c.start)))
-}
-
-func (c *conversation) note(event ledger.Type, kind, text string) {
-	c.recorder.Record(time.Now(), ledger.Event{Type: event, Note: &ledger.Note{Kind: kind, Text: text}})
-}
-
-func (c *conversation) read() {
-	for {
-		block, err := c.Source.Read(c.ctx)
-		switch {
-		case errors.Is(err, capture.ErrStalled):
-			c.note(ledger.TypeNote, ledger.NoteDevice, "the input device stopped calling back; it will be reopened when it returns")
-		case errors.Is(err, io.EOF):
-			c.post(c.ctx, func() { c.over = true })
-			return
-		case err != nil:
-			c.post(c.ctx, func() { c.fail(fmt.Errorf("reading the input: %w", err)) })
-			return
-		default:
-			block.Samples = append([]float32(nil), block.Samples...)
-			c.post(c.ctx, func() { c.hear(block) })
-		}
-	}
-}
-
-func (c *conversation) hear(block capture.Block) {
-	if c.Mute && c.turn.audible() {
-		clear(block.Samples)
-	}
-	if !c.captioned {
-		pipeline.StampBlock(c.recorder, block)
-	}
-	chunks := c.ear.chunker.Push(block)
-	if c.path != nil {
-		c.path.hear(block, chunks)
-	}
-	for _, chunk := range chunks {
-		for _, edge := range c.ear.push(chunk) {
-			if edge.Speech {
-				c.speechStarted()
-			} else {
-				c.speechEnded(c.ear.timeOf(edge.Pos))
-			}
-		}
-	}
-	c.checkProgress()
-	if c.Fixture != nil {
-		paused := !c.ear.speaking && c.ear.detector.Silence() >= c.Session.EndpointSilence
-		c.Fixture.tell(c.turn != nil, paused, c.path == nil)
-	}
+	return new(ledger.ToMicros(at.Sub(c.began)))
 }

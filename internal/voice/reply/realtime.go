@@ -6,18 +6,18 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"strings"
 	"time"
 
 	"captions/asr/wire"
+	"captions/internal/realtimeapi"
 	"captions/transport"
 )
 
 // Where and at what rate Realtime conversations are held.
 const (
-	RealtimePath = "/v1/realtime"
-	RealtimeRate = 24000
+	RealtimePath = realtimeapi.Path
+	RealtimeRate = realtimeapi.Rate
 )
 
 // Kinds of Event, by their current names.
@@ -56,39 +56,6 @@ type Session struct {
 	decoder s16Decoder
 }
 
-type audioFormat struct {
-	Type string `json:"type"`
-	Rate int    `json:"rate"`
-}
-
-type sessionConfig struct {
-	Type         string `json:"type"`
-	Instructions string `json:"instructions,omitempty"`
-	Audio        struct {
-		Input struct {
-			Format        audioFormat `json:"format"`
-			Transcription struct {
-				Model    string `json:"model"`
-				Language string `json:"language,omitempty"`
-			} `json:"transcription"`
-			Detection struct {
-				Type    string `json:"type"`
-				Silence int64  `json:"silence_duration_ms"`
-			} `json:"turn_detection"`
-		} `json:"input"`
-		Output struct {
-			Format audioFormat `json:"format"`
-			Voice  string      `json:"voice,omitempty"`
-		} `json:"output"`
-	} `json:"audio"`
-}
-
-type clientEvent struct {
-	Type    string         `json:"type"`
-	Session *sessionConfig `json:"session,omitempty"`
-	Audio   []byte         `json:"audio,omitempty"`
-}
-
 // Converse connects, awaits the greeting and configures the session. ctx bounds only that.
 func (s *Service) Converse(ctx context.Context, o SessionOptions) (*Session, *Error) {
 	target, address := s.target, *s.target.URL
@@ -104,16 +71,16 @@ func (s *Service) Converse(ctx context.Context, o SessionOptions) (*Session, *Er
 	session := &Session{service: s, conn: conn}
 	defer context.AfterFunc(ctx, session.Close)()
 
-	config := &sessionConfig{Type: "realtime", Instructions: o.Instructions}
+	config := &realtimeapi.Session{Type: "realtime", Instructions: o.Instructions}
 	in, out := &config.Audio.Input, &config.Audio.Output
-	in.Format = audioFormat{"audio/pcm", RealtimeRate}
-	in.Transcription.Model, in.Transcription.Language = "gpt-4o-transcribe", o.Language
-	in.Detection.Type, in.Detection.Silence = "server_vad", o.EndpointSilence.Milliseconds()
-	out.Format, out.Voice = in.Format, o.Voice
+	in.Format, out.Format, out.Voice = realtimeapi.PCM, realtimeapi.PCM, o.Voice
+	in.Transcription.Model, in.Transcription.Language = realtimeapi.Transcriber, o.Language
+	in.Detection = &realtimeapi.TurnDetection{Type: "server_vad", Silence: o.EndpointSilence.Milliseconds()}
 
 	greeting, failure := session.Receive()
-	if failure = cmp.Or(failure, greeting.Err); failure == nil {
-		failure = session.send(clientEvent{Type: "session.update", Session: config})
+	failure = cmp.Or(failure, greeting.Err)
+	if failure == nil {
+		failure = session.send(realtimeapi.Update(config))
 	}
 	if failure != nil {
 		session.Close()
@@ -124,16 +91,16 @@ func (s *Service) Converse(ctx context.Context, o SessionOptions) (*Session, *Er
 
 // Send appends audio at RealtimeRate.
 func (s *Session) Send(pcm []float32) *Error {
-	return s.send(clientEvent{Type: "input_audio_buffer.append", Audio: wire.AppendS16(nil, pcm)})
+	return s.send(realtimeapi.Append(wire.AppendS16(nil, pcm)))
 }
 
 // Cancel gives up the response under way.
-func (s *Session) Cancel() *Error { return s.send(clientEvent{Type: "response.cancel"}) }
+func (s *Session) Cancel() *Error { return s.send(realtimeapi.ClientEvent{Type: "response.cancel"}) }
 
 // Close unblocks every other call.
 func (s *Session) Close() { s.conn.Close() }
 
-func (s *Session) send(e clientEvent) *Error {
+func (s *Session) send(e realtimeapi.ClientEvent) *Error {
 	data, err := json.Marshal(e)
 	if err == nil {
 		err = s.conn.Send(transport.Message{Data: data})
@@ -144,26 +111,13 @@ func (s *Session) send(e clientEvent) *Error {
 	return nil
 }
 
-type serverError struct{ Type, Code, Message string }
-
-type serverEvent struct {
-	Type, Delta, Transcript string
-	ID                      string `json:"event_id"`
-	ResponseID              string `json:"response_id"`
-	Error                   serverError
-	Response                struct {
-		ID, Status string
-		Details    struct{ Error serverError } `json:"status_details"`
-	}
-}
-
 // Receive returns the next event. An error ends the session.
 func (s *Session) Receive() (Event, *Error) {
 	message, err := s.conn.Receive()
 	if err != nil {
 		return Event{}, s.service.failure(err)
 	}
-	var raw serverEvent
+	var raw realtimeapi.ServerEvent
 	e := Event{At: time.Now()}
 	if err := json.Unmarshal(message.Data, &raw); err != nil && raw.Type == "" {
 		return e, s.service.failure(errors.New("its messages are not Realtime events; check --realtime-server"))
@@ -187,19 +141,8 @@ func (s *Session) Receive() (Event, *Error) {
 	return e, nil
 }
 
-// explain gives an error the HTTP status that it stands for.
-func (s *Session) explain(said serverError) *Error {
-	name := cmp.Or(said.Code, said.Type)
-	e := s.service.failure(errors.New(cmp.Or(said.Message, "the response failed") + " (" + name + ")"))
-	switch {
-	case name == "rate_limit_exceeded":
-		e.Status = http.StatusTooManyRequests
-	case name == "session_limit_reached":
-		e.Status = http.StatusServiceUnavailable
-	case name == "server_error" || said.Type == "server_error":
-		e.Status = http.StatusInternalServerError
-	case name == "invalid_api_key" || name == "insufficient_quota" || name == "model_not_found":
-		e.Fatal = true
-	}
+func (s *Session) explain(said realtimeapi.Failure) *Error {
+	e := s.service.failure(errors.New(said.String()))
+	e.Status, e.Fatal = said.Status(), said.Fatal()
 	return e
 }

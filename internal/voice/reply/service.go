@@ -59,7 +59,8 @@ type Error struct {
 func (e *Error) Error() string { return e.Text }
 
 func (s *Service) failure(err error) *Error {
-	e := &Error{Text: s.String() + ": " + s.scrub(transport.WithoutURL(err).Error()), Fatal: errors.Is(transport.ExplainTLS(err), transport.ErrTLS)}
+	e := &Error{Text: s.String() + ": " + s.scrub(transport.WithoutURL(err).Error())}
+	e.Fatal = errors.Is(transport.ExplainTLS(err), transport.ErrTLS)
 	if refused, ok := errors.AsType[*transport.RefusedError](err); ok {
 		// A 400 may be about this request alone, such as a conversation grown too long.
 		e.Status, e.Fatal = refused.Status, !refused.Temporary() && refused.Status != http.StatusBadRequest

@@ -3,45 +3,10 @@ package voice
 import (
 	"errors"
 	"io"
-	"slices"
 	"sync/atomic"
-	"time"
 
 	"captions/capture"
 )
-
-// An ear finds the edges of speech, and knows when each sample was produced.
-type ear struct {
-	chunker  *capture.Chunker
-	detector *capture.Detector
-	recent   []capture.Chunk
-	speaking bool
-}
-
-func newEar() ear { return ear{chunker: capture.NewChunker(0), detector: capture.NewDetector()} }
-
-func (e *ear) push(c capture.Chunk) []capture.Edge {
-	for len(e.recent) > 1 && e.recent[1].Pos < c.Pos-2*capture.DetectorDelay {
-		e.recent = e.recent[1:]
-	}
-	e.recent = append(e.recent, c)
-	edges := e.detector.Push(c.Pos, c.PCM)
-	if len(edges) > 0 {
-		e.speaking = edges[len(edges)-1].Speech
-	}
-	return edges
-}
-
-func (e *ear) timeOf(pos time.Duration) time.Time {
-	holder := e.recent[0]
-	for _, c := range slices.Backward(e.recent) {
-		if c.Pos <= pos {
-			holder = c
-			break
-		}
-	}
-	return holder.Start.Add(pos - holder.Pos)
-}
 
 // A Fixture is recorded speech that waits for each reply, as a person would,
 // and for the last one after it has ended.
@@ -68,7 +33,8 @@ func (f *Fixture) tell(turnOpen, paused, disconnected bool) {
 func (f *Fixture) Read(interleaved []float32) (int, error) {
 	if !f.ended && !f.waiting.Load() {
 		n, err := f.Audio.Read(interleaved)
-		if f.ended = errors.Is(err, io.EOF); !f.ended {
+		f.ended = errors.Is(err, io.EOF)
+		if !f.ended {
 			return n, err
 		}
 	}

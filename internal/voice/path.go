@@ -1,0 +1,84 @@
+package voice
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"captions/internal/connection"
+	"captions/internal/pipeline"
+	"captions/internal/voice/reply"
+	"captions/ledger"
+)
+
+// firstRetry lets a server finish with the connection that it lost.
+const firstRetry = time.Second
+
+// A path turns the user's audio into replies. Its methods run on the conversation's goroutine.
+type path interface {
+	// start begins the work that lasts until ctx ends.
+	start(ctx context.Context)
+	hear(pipeline.Heard)
+	// cancelReply abandons the reply under way.
+	cancelReply()
+	Close()
+}
+
+// connect reaches the first path. Realtime, if there is one, is the primary, and the cascade its fallback.
+func (c *conversation) connect() (first path, err error) {
+	if c.Realtime != nil {
+		c.pathNames = append(c.pathNames, ledger.PathRealtime)
+	}
+	if c.Cascade != nil {
+		c.pathNames = append(c.pathNames, ledger.PathCascade)
+	}
+	c.machine, first, err = connection.Connect(c.ctx, connection.Config[path]{
+		Names: c.pathNames, Policy: c.Policy, FirstRetry: firstRetry,
+		Dial: c.dial, Use: c.use, Leave: c.leave, Fatal: fatal, GiveUp: c.giveUp,
+	})
+	return first, err
+}
+
+func (c *conversation) pathName() string { return c.pathNames[c.machine.Role()] }
+
+func (c *conversation) dial(ctx context.Context, role connection.Role, _ connection.State) (path, error) {
+	if c.pathNames[role] == ledger.PathCascade {
+		return c.dialCascade(ctx)
+	}
+	return c.dialRealtime(ctx)
+}
+
+func (c *conversation) use(p path) {
+	if c.turn != nil && c.turn.Path != c.pathName() {
+		c.endTurn("no connection") // or one path's reply would count for the other
+	}
+	ctx, cancel := context.WithCancel(c.ctx)
+	c.path, c.cancelPath = p, cancel
+	p.start(ctx)
+}
+
+func (c *conversation) leave() {
+	c.cancelPath()
+	c.path.Close()
+	c.path = nil
+}
+
+// fatal includes every failure of the cascade, whose pipeline has already retried.
+func fatal(err error) bool {
+	failure, ok := errors.AsType[*reply.Error](err)
+	return !ok || failure.Fatal
+}
+
+func (c *conversation) giveUp(f connection.Failures) error {
+	if c.Cascade != nil || c.Fixture == nil || f.Count < c.Policy.Errors { // a microphone waits for ever
+		return nil
+	}
+	return fmt.Errorf("%w; gave up after %d errors in a row, where --or-cascade would go on", f.Last, f.Count)
+}
+
+// disconnected takes the loss of the realtime server.
+func (c *conversation) disconnected(failure *reply.Error) {
+	c.endTurn(failure.Text) // without its status: the disconnect counts, once
+	c.machine.Fail(failure)
+}
