@@ -2,21 +2,19 @@ package asr
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
 
+	"captions/internal/realtimeapi"
 	"captions/transport"
 )
-
-const realtimeRate = 24000
 
 // OpenAIRealtime is a transcription session, or a conversation that is asked
 // not to answer, whichever the server opens.
 var OpenAIRealtime = Streaming(
-	Dialect{Name: "openai-realtime", Rate: realtimeRate, MaxChunk: 10 * time.Second, CanForce: true},
+	Dialect{Name: "openai-realtime", Rate: realtimeapi.Rate, MaxChunk: 10 * time.Second, CanForce: true},
 	func() Adapter { return new(realtime) },
 )
 
@@ -41,42 +39,13 @@ type realtime struct {
 	uncommitted bool
 }
 
-type realtimeUpdate struct {
-	Type    string `json:"type"`
-	Session struct {
-		Type  string `json:"type"`
-		Audio struct {
-			Input struct {
-				Format struct {
-					Type string `json:"type"`
-					Rate int    `json:"rate"`
-				} `json:"format"`
-				Transcription struct {
-					Model    string `json:"model"`
-					Language string `json:"language,omitempty"`
-					Prompt   string `json:"prompt,omitempty"`
-				} `json:"transcription"`
-				Detection *turnDetection `json:"turn_detection"`
-			} `json:"input"`
-		} `json:"audio"`
-	} `json:"session"`
-}
-
-type turnDetection struct {
-	Type      string  `json:"type"`
-	Threshold float64 `json:"threshold,omitempty"`
-	Silence   int64   `json:"silence_duration_ms"`
-	Pad       int64   `json:"prefix_padding_ms,omitempty"`
-	Respond   *bool   `json:"create_response,omitempty"`
-}
-
 func (r *realtime) Prepare(target *transport.Target) {
 	query := url.Values{}
 	if target.URL != nil && !target.URL.Query().Has("model") {
 		query.Set("intent", "transcription")
 	}
 	r.Kit.Prepare(target)
-	setDefaults(target, "/v1/realtime", query)
+	setDefaults(target, realtimeapi.Path, query)
 }
 
 // Hello waits for the server, which speaks first.
@@ -86,12 +55,11 @@ func (r *realtime) Hello() {}
 // prompt and padding, and take a commit for nothing.
 func (r *realtime) configure(conversation, imitation bool) {
 	o, info := r.Options, newInfo()
-	update := realtimeUpdate{Type: "session.update"}
-	update.Session.Type = "transcription"
-	input := &update.Session.Audio.Input
-	input.Format.Type, input.Format.Rate = "audio/pcm", realtimeRate
+	session := &realtimeapi.Session{Type: "transcription"}
+	input := &session.Audio.Input
+	input.Format = realtimeapi.PCM
 	t := &input.Transcription
-	t.Model, t.Language, t.Prompt = cmp.Or(o.Model, "gpt-4o-transcribe"), o.LanguageCode(), o.Prompt
+	t.Model, t.Language, t.Prompt = cmp.Or(o.Model, realtimeapi.Transcriber), o.LanguageCode(), o.Prompt
 	info.Effective["language"] = o.Language
 	if !imitation {
 		info.Model, info.Effective["model"], info.Effective["prompt"] = t.Model, t.Model, t.Prompt
@@ -99,7 +67,7 @@ func (r *realtime) configure(conversation, imitation bool) {
 	r.manual = o.ClientEndpoint && !imitation
 	if !r.manual {
 		silence := o.serverSilence()
-		input.Detection = &turnDetection{
+		input.Detection = &realtimeapi.TurnDetection{
 			Type: "server_vad", Threshold: o.VADThreshold,
 			Silence: silence.Milliseconds(), Pad: o.SpeechPad.Milliseconds(),
 		}
@@ -113,14 +81,14 @@ func (r *realtime) configure(conversation, imitation bool) {
 		}
 	}
 	if conversation {
-		update.Session.Type = "realtime"
+		session.Type = "realtime"
 	}
-	r.SendJSON(update)
+	r.SendJSON(realtimeapi.Update(session))
 	r.planned, r.configured = info, r.now
 }
 
 func (r *realtime) Audio(a Audio) {
-	r.SendText(`{"type":"input_audio_buffer.append","audio":"` + base64.StdEncoding.EncodeToString(S16(a.PCM)) + `"}`)
+	r.SendJSON(realtimeapi.Append(S16(a.PCM)))
 	r.uncommitted = r.uncommitted || a.InUtterance
 }
 
@@ -158,17 +126,8 @@ func (r *realtime) Tick() error {
 	return r.doneIfQuiet(detectorLag)
 }
 
-type realtimeEvent struct {
-	Type, Delta, Transcript string
-	Item                    string   `json:"item_id"`
-	Start                   *float64 `json:"audio_start_ms"`
-	End                     *float64 `json:"audio_end_ms"`
-	Session                 struct{ ID, Type string }
-	Error                   struct{ Type, Code, Message string }
-}
-
 func (r *realtime) Parse(m transport.Message) error {
-	var e realtimeEvent
+	var e realtimeapi.ServerEvent
 	if !Decode(m, &e) {
 		return nil
 	}
@@ -179,7 +138,7 @@ func (r *realtime) Parse(m transport.Message) error {
 	case kind == "session.updated":
 		r.routine, r.info = true, r.planned
 	case kind == "error":
-		return r.failure(e)
+		return r.failure(e.Error)
 	case strings.HasPrefix(kind, "response.") && strings.HasSuffix(kind, ".delta"):
 		r.reopenable = nil // an answered turn is closed for good
 	case e.Item != "":
@@ -189,15 +148,14 @@ func (r *realtime) Parse(m transport.Message) error {
 }
 
 // failure decides what an error means. Most leave the session open.
-func (r *realtime) failure(e realtimeEvent) error {
-	name := cmp.Or(e.Error.Code, e.Error.Type)
-	reason := fmt.Sprintf("%s (%s)", e.Error.Message, name)
-	switch name {
-	case "session_limit_reached", "session_expired", "rate_limit_exceeded", "server_error":
-		return &ServerError{Reason: reason, Retry: true}
-	case "invalid_api_key", "insufficient_quota", "model_not_found":
+func (r *realtime) failure(said realtimeapi.Failure) error {
+	reason := said.String()
+	switch {
+	case said.Fatal():
 		return &ServerError{Reason: reason}
-	case "input_audio_buffer_commit_empty":
+	case said.Status() != 0 || said.Name() == "session_expired":
+		return &ServerError{Reason: reason, Retry: true}
+	case said.Name() == "input_audio_buffer_commit_empty":
 		r.commits = r.commits[min(1, len(r.commits)):]
 		return nil
 	}

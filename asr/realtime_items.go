@@ -3,6 +3,8 @@ package asr
 import (
 	"slices"
 	"time"
+
+	"captions/internal/realtimeapi"
 )
 
 // reopenWindow is how long speech-to-speech lets an unanswered turn be resumed.
@@ -40,7 +42,7 @@ func (s *items) find(id string) *item {
 
 func (r *realtime) unfinished() bool { return r.passed < r.count }
 
-func (r *realtime) itemEvent(e realtimeEvent) {
+func (r *realtime) itemEvent(e realtimeapi.ServerEvent) {
 	const transcription = "conversation.item.input_audio_transcription."
 	switch e.Type {
 	case "input_audio_buffer.speech_started":

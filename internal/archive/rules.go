@@ -12,6 +12,7 @@ import (
 	"captions/internal/fallback"
 	"captions/internal/report"
 	"captions/ledger"
+	"captions/settings"
 )
 
 // steadyP90 is the fewest observations that leave two above their p90.
@@ -47,7 +48,7 @@ type suggestedRow struct {
 }
 
 // AuditRules replays a policy over what refs name. It reads each run once, however often it is named.
-func (a Archive) AuditRules(policy fallback.Policy, refs []string) (*RulesAudit, error) {
+func (a Archive) AuditRules(policy settings.Policy, refs []string) (*RulesAudit, error) {
 	var histories []fallback.History
 	seen := map[string]bool{}
 	for _, ref := range refs {
@@ -70,11 +71,11 @@ func (a Archive) AuditRules(policy fallback.Policy, refs []string) (*RulesAudit,
 }
 
 // auditRules suggests a threshold for each metric that the policy watches, and for the usual ones.
-func auditRules(policy fallback.Policy, histories []fallback.History) *RulesAudit {
+func auditRules(policy settings.Policy, histories []fallback.History) *RulesAudit {
 	audit := &RulesAudit{Runs: len(histories), Suggests: []suggestedRow{}}
 	audit.Errors, audit.ErrorRow = fallback.Errors(histories)
 	// Rules may share a name, so the replay knows them by number.
-	numbered := fallback.Policy{Errors: policy.Errors, Rules: slices.Clone(policy.Rules)}
+	numbered := settings.Policy{Errors: policy.Errors, Rules: slices.Clone(policy.Rules)}
 	for i := range numbered.Rules {
 		numbered.Rules[i].Name = strconv.Itoa(i)
 	}
@@ -92,7 +93,7 @@ func auditRules(policy fallback.Policy, histories []fallback.History) *RulesAudi
 	for _, metric := range metrics {
 		if figures := fallback.Distribute(metric, histories); figures.N > 0 {
 			rule := fallback.Suggest(metric, *figures.P90)
-			alone := fallback.Replay(fallback.Policy{Errors: math.MaxInt, Rules: []fallback.Rule{rule}}, histories)
+			alone := fallback.Replay(settings.Policy{Errors: math.MaxInt, Rules: []settings.Rule{rule}}, histories)
 			audit.Suggests = append(audit.Suggests, suggestedRow{metric, figures, ledger.ToMicros(rule.Over).Millis(), alone[rule.Name], rule.TOML()})
 		}
 	}

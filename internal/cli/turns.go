@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"captions/internal/fallback"
 	"captions/internal/report"
 	"captions/internal/voice/turnlog"
 	"captions/ledger"
@@ -40,7 +39,7 @@ func (a *app) turnsReportCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) reportTurns(policy *fallback.Policy, names []string, format string) error {
+func (a *app) reportTurns(policy *settings.Policy, names []string, format string) error {
 	var logs []*turnlog.Log
 	for _, name := range names {
 		log, err := a.readTurns(name)

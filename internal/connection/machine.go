@@ -10,6 +10,7 @@ import (
 
 	"captions/internal/fallback"
 	"captions/ledger"
+	"captions/settings"
 )
 
 const (
@@ -25,7 +26,7 @@ type Session interface{ Close() }
 type Config[S Session] struct {
 	// Names holds what the ledger calls each Role. A run without a fallback has one.
 	Names      []string
-	Policy     fallback.Policy
+	Policy     settings.Policy
 	FirstRetry time.Duration
 
 	// Dial opens a session while Starting, Dialing or Probing. It alone runs on another goroutine.

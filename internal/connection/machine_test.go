@@ -13,6 +13,7 @@ import (
 
 	"captions/internal/fallback"
 	"captions/ledger"
+	"captions/settings"
 )
 
 var errAway, errRefused = errors.New("away"), errors.New("refused")
@@ -61,10 +62,10 @@ func (c *client) dial(_ context.Context, role Role, _ State) (*session, error) {
 }
 
 func (c *client) start(names ...string) {
-	slow := fallback.Rule{Name: "slow", Over: time.Second, Share: 1, Last: 1}
+	slow := settings.Rule{Name: "slow", Over: time.Second, Share: 1, Last: 1}
 	machine, _, err := Connect(c.t.Context(), Config[*session]{
 		Names: names, FirstRetry: 50 * time.Millisecond, Dial: c.dial,
-		Policy: fallback.Policy{Errors: 3, Cooldown: 10 * time.Second, Rules: []fallback.Rule{slow}},
+		Policy: settings.Policy{Errors: 3, Cooldown: 10 * time.Second, Rules: []settings.Rule{slow}},
 		Use:    func(s *session) { c.inUse = s },
 		Leave:  func() { c.inUse.Close(); c.inUse = nil },
 		Fatal:  func(err error) bool { return errors.Is(err, errRefused) },

@@ -13,22 +13,16 @@ const (
 	TriggerCooldown = "cool-down"
 )
 
-// The config file declares a policy and its rules.
-type (
-	Rule   = settings.Rule
-	Policy = settings.Policy
-)
-
 // A Watcher follows the primary. Each firing starts it afresh.
 type Watcher struct {
-	policy Policy
+	policy settings.Policy
 	// recent says, for each rule, which of its last observations were over.
 	recent [][]bool
 	errors int
 }
 
 // NewWatcher returns a Watcher that has seen nothing.
-func NewWatcher(p Policy) *Watcher {
+func NewWatcher(p settings.Policy) *Watcher {
 	return &Watcher{policy: p, recent: make([][]bool, len(p.Rules))}
 }
 

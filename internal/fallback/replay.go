@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"captions/ledger"
+	"captions/settings"
 )
 
 // A suggested rule fires on three slow observations of five. A tenth are over
@@ -16,7 +17,7 @@ const (
 
 // Replay counts each trigger's firings, with a fresh Watcher for each history.
 // The primary is watched on after a firing, as if the cool-down took no time.
-func Replay(p Policy, histories []History) map[string]int {
+func Replay(p settings.Policy, histories []History) map[string]int {
 	firings := map[string]int{}
 	for _, history := range histories {
 		w := NewWatcher(p)
@@ -64,7 +65,7 @@ func Errors(histories []History) (total, longestRow int) {
 }
 
 // Suggest returns a rule whose threshold is the next 10 ms above a figure's p90.
-func Suggest(metric string, p90 ledger.Millis) Rule {
+func Suggest(metric string, p90 ledger.Millis) settings.Rule {
 	over := max(p90.Duration(), 0).Truncate(suggestedStep) + suggestedStep
-	return Rule{Name: metric, Metric: metric, Over: over, Share: suggestedShare, Last: suggestedLast}
+	return settings.Rule{Name: metric, Metric: metric, Over: over, Share: suggestedShare, Last: suggestedLast}
 }

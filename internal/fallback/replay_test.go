@@ -39,7 +39,7 @@ func TestReplayCountsEachTrigger(t *testing.T) {
 			disconnectAt(5.1, ledger.NoteRetryable), disconnectAt(5.2, ledger.NoteRetryable),
 		},
 	})
-	policy := fallback.Policy{Errors: 2, Rules: []fallback.Rule{{Name: "slow", Metric: "final.converge", Over: 500 * time.Millisecond, Share: 1, Last: 2}}}
+	policy := settings.Policy{Errors: 2, Rules: []settings.Rule{{Name: "slow", Metric: "final.converge", Over: 500 * time.Millisecond, Share: 1, Last: 2}}}
 	// Twice over, to show that the slow utterance left at the end does not carry into the next run.
 	got := fallback.Replay(policy, append(histories, histories...))
 	if want := map[string]int{"slow": 4, fallback.TriggerErrors: 2}; !maps.Equal(got, want) {
@@ -69,7 +69,7 @@ func TestSuggestedRuleLoadsFromAConfigFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	set, err := settings.Load(path)
-	if err != nil || !slices.Equal(set.Rules, []fallback.Rule{rule}) || rule.Over != 1210*time.Millisecond {
+	if err != nil || !slices.Equal(set.Rules, []settings.Rule{rule}) || rule.Over != 1210*time.Millisecond {
 		t.Errorf("loaded %+v, %v; suggested %+v", set.Rules, err, rule)
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"captions/asr"
 	"captions/capture"
 	"captions/internal/connection"
-	"captions/internal/fallback"
 	"captions/ledger"
+	"captions/settings"
 	"captions/transport"
 )
 
@@ -45,7 +45,7 @@ type Config struct {
 	// Primary's options also set the client's endpoint silence and lag limit.
 	Primary  Server
 	Fallback *Server
-	Policy   fallback.Policy
+	Policy   settings.Policy
 	// Buffer is the most audio kept for a reconnect.
 	Buffer time.Duration
 	// GiveUp, if set, ends the run after that long without a connection.

@@ -10,6 +10,7 @@ import (
 
 	"captions/internal/fallback"
 	"captions/ledger"
+	"captions/settings"
 	"captions/transport"
 )
 
@@ -128,7 +129,7 @@ func TestRuleLeavesAHealthyPrimaryBetweenUtterances(t *testing.T) {
 			r := newRig(talk(6, 4), newHost(t, fake{decode: 200 * ms}).as("primary"))
 			r.Fallback = new(newHost(t, fake{}).as("spare"))
 			r.Policy.Cooldown = time.Hour
-			r.Policy.Rules = []fallback.Rule{{Name: "slow", Metric: "speech_end_to_final", Over: test.over, Share: 0.75, Last: 4}}
+			r.Policy.Rules = []settings.Rule{{Name: "slow", Metric: "speech_end_to_final", Over: test.over, Share: 0.75, Last: 4}}
 			run := r.runWhole(t)
 			if len(run.Summary.Switches) != test.switches || len(run.Utterances) != 6 || run.Summary.Disconnects != 0 {
 				t.Fatalf("over %v: %+v", test.over, run.Summary)

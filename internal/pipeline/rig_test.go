@@ -14,9 +14,9 @@ import (
 	"captions/asr"
 	"captions/capture"
 	"captions/internal/engine/server"
-	"captions/internal/fallback"
 	"captions/internal/pipeline"
 	"captions/ledger"
+	"captions/settings"
 	"captions/transport"
 )
 
@@ -165,7 +165,7 @@ type rig struct {
 
 func newRig(s *script, primary pipeline.Server) *rig {
 	r := &rig{script: s, block: 20 * ms, Config: pipeline.Config{
-		Primary: primary, Buffer: 30 * time.Second, Policy: fallback.Policy{Errors: 3, Cooldown: 10 * time.Second},
+		Primary: primary, Buffer: 30 * time.Second, Policy: settings.Policy{Errors: 3, Cooldown: 10 * time.Second},
 	}}
 	r.onEvent = func(e ledger.Event) { r.events = append(r.events, e) }
 	return r

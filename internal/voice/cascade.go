@@ -29,18 +29,18 @@ const lateFinal = 3 * time.Second
 
 // cascade is the path that captions the user, as 'captions live' would, and answers the finals.
 type cascade struct {
-	*conversation
+	*Conversation
 	conn    *pipeline.Conn
 	running sync.WaitGroup
 	// held is when a final came that found the user still speaking, if one did.
 	held time.Time
 }
 
-func (c *conversation) dialCascade(ctx context.Context) (path, error) {
+func (c *Conversation) dialCascade(ctx context.Context) (path, error) {
 	cfg := c.Cascade.Captioning
 	cfg.Source = queuedSource{c.Source, c.blocks}
 	conn, err := pipeline.Connect(ctx, cfg)
-	return &cascade{conversation: c, conn: conn}, err
+	return &cascade{Conversation: c, conn: conn}, err
 }
 
 func (p *cascade) start(ctx context.Context) {

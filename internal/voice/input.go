@@ -12,7 +12,7 @@ import (
 	"captions/ledger"
 )
 
-func (c *conversation) listen() {
+func (c *Conversation) listen() {
 	listener := pipeline.Listener{Source: mutable{c.Source, &c.muted}, Recorder: c.recorder}
 	if c.Realtime == nil { // the cascade's pipeline stamps the input
 		listener.Recorder = ledger.NewRecorder(ledger.Header{}, time.Now())
@@ -27,7 +27,7 @@ func (c *conversation) listen() {
 	c.post(c.ctx, func() { c.stop(err) })
 }
 
-func (c *conversation) queueForCascade(block capture.Block) {
+func (c *Conversation) queueForCascade(block capture.Block) {
 	switch {
 	case c.pathName() != ledger.PathCascade:
 	case len(c.blocks) == cap(c.blocks):
@@ -37,7 +37,7 @@ func (c *conversation) queueForCascade(block capture.Block) {
 	}
 }
 
-func (c *conversation) hear(h pipeline.Heard) {
+func (c *Conversation) hear(h pipeline.Heard) {
 	for _, edge := range h.Edges {
 		c.speaking = edge.Speech
 		if edge.Speech {

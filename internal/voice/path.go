@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"captions/capture"
 	"captions/internal/connection"
 	"captions/internal/pipeline"
 	"captions/internal/voice/reply"
@@ -25,31 +26,39 @@ type path interface {
 	Close()
 }
 
-// connect reaches the first path. Realtime, if there is one, is the primary, and the cascade its fallback.
-func (c *conversation) connect() (first path, err error) {
+// Connect reaches the first path. Realtime, if there is one, is the primary, and the cascade its fallback.
+func Connect(ctx context.Context, cfg Config) (*Conversation, error) {
+	c := &Conversation{Config: cfg, posted: make(chan func(), backlog), blocks: make(chan capture.Block, backlog)}
 	if c.Realtime != nil {
 		c.pathNames = append(c.pathNames, ledger.PathRealtime)
 	}
 	if c.Cascade != nil {
 		c.pathNames = append(c.pathNames, ledger.PathCascade)
 	}
-	c.machine, first, err = connection.Connect(c.ctx, connection.Config[path]{
+	machine, first, err := connection.Connect(ctx, connection.Config[path]{
 		Names: c.pathNames, Policy: c.Policy, FirstRetry: firstRetry,
 		Dial: c.dial, Use: c.use, Leave: c.leave, Fatal: fatal, GiveUp: c.giveUp,
 	})
-	return first, err
+	if err != nil {
+		return nil, err
+	}
+	c.machine = machine
+	if c.Realtime == nil {
+		c.info = first.(*cascade).conn.Info()
+	}
+	return c, nil
 }
 
-func (c *conversation) pathName() string { return c.pathNames[c.machine.Role()] }
+func (c *Conversation) pathName() string { return c.pathNames[c.machine.Role()] }
 
-func (c *conversation) dial(ctx context.Context, role connection.Role, _ connection.State) (path, error) {
+func (c *Conversation) dial(ctx context.Context, role connection.Role, _ connection.State) (path, error) {
 	if c.pathNames[role] == ledger.PathCascade {
 		return c.dialCascade(ctx)
 	}
 	return c.dialRealtime(ctx)
 }
 
-func (c *conversation) use(p path) {
+func (c *Conversation) use(p path) {
 	if c.turn != nil && c.turn.Path != c.pathName() {
 		c.endTurn("no connection") // or one path's reply would count for the other
 	}
@@ -58,7 +67,7 @@ func (c *conversation) use(p path) {
 	p.start(ctx)
 }
 
-func (c *conversation) leave() {
+func (c *Conversation) leave() {
 	c.cancelPath()
 	c.path.Close()
 	c.path = nil
@@ -70,7 +79,7 @@ func fatal(err error) bool {
 	return !ok || failure.Fatal
 }
 
-func (c *conversation) giveUp(f connection.Failures) error {
+func (c *Conversation) giveUp(f connection.Failures) error {
 	if c.Cascade != nil || c.Fixture == nil || f.Count < c.Policy.Errors { // a microphone waits for ever
 		return nil
 	}
@@ -78,7 +87,7 @@ func (c *conversation) giveUp(f connection.Failures) error {
 }
 
 // disconnected takes the loss of the realtime server.
-func (c *conversation) disconnected(failure *reply.Error) {
+func (c *Conversation) disconnected(failure *reply.Error) {
 	c.endTurn(failure.Text) // without its status: the disconnect counts, once
 	c.machine.Fail(failure)
 }

@@ -16,7 +16,7 @@ const connectTimeout = 10 * time.Second
 
 // realtime is the path on which one server hears and answers.
 type realtime struct {
-	*conversation
+	*Conversation
 	session   *reply.Session
 	resampler *capture.Resampler
 	// outbox holds audio to send, or nil to cancel a response.
@@ -30,7 +30,7 @@ type realtime struct {
 	lastDelta time.Time
 }
 
-func (c *conversation) dialRealtime(ctx context.Context) (path, error) {
+func (c *Conversation) dialRealtime(ctx context.Context) (path, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	session, failure := c.Realtime.Converse(ctx, c.Session)
@@ -38,7 +38,7 @@ func (c *conversation) dialRealtime(ctx context.Context) (path, error) {
 		return nil, failure
 	}
 	resampler := capture.NewResampler(capture.Rate, reply.RealtimeRate)
-	return &realtime{conversation: c, session: session, resampler: resampler, outbox: make(chan []float32, backlog)}, nil
+	return &realtime{Conversation: c, session: session, resampler: resampler, outbox: make(chan []float32, backlog)}, nil
 }
 
 func (r *realtime) start(ctx context.Context) {

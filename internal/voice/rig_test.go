@@ -10,13 +10,13 @@ import (
 	"captions/asr"
 	"captions/asr/asrtest"
 	"captions/capture"
-	"captions/internal/fallback"
 	"captions/internal/pipeline"
 	"captions/internal/voice"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
 	"captions/internal/voice/turnlog"
 	"captions/ledger"
+	"captions/settings"
 )
 
 // A rig is one conversation with the stand-ins, in virtual time.
@@ -59,7 +59,7 @@ func (r rig) try(t *testing.T) *outcome {
 		fixture := voice.NewFixture(&memory{speech}, r.overlap)
 		cfg := voice.Config{
 			Fixture: fixture, Source: capture.Paced(fixture, capture.Blocksize{}), Player: player, Prebuffer: r.prebuffer, Timeout: 10 * time.Second,
-			Session: reply.SessionOptions{EndpointSilence: 500 * ms}, Policy: fallback.Policy{Errors: 3, Cooldown: time.Hour},
+			Session: reply.SessionOptions{EndpointSilence: 500 * ms}, Policy: settings.Policy{Errors: 3, Cooldown: time.Hour},
 			Cascade: &voice.Cascade{
 				Chat: serve(t, o.servers, reply.ChatPath), Parallel: 1,
 				Synthesizer: &reply.Synthesizer{Service: serve(t, o.servers, reply.SpeechPath), Rate: rate},
@@ -67,9 +67,6 @@ func (r rig) try(t *testing.T) *outcome {
 					Dialect: asr.Builtin, Target: asrtest.Builtin.Start(t, asrtest.Options{TextDelay: r.recognize}).Target(),
 					Options: asr.Options{EndpointSilence: 500 * ms, MaxLag: 3 * time.Second},
 				}},
-			},
-			Begin: func(asr.Info) (ledger.Header, []func(ledger.Event), error) {
-				return ledger.Header{RealTime: true}, []func(ledger.Event){o.Add, func(e ledger.Event) { analysis.Add(e) }}, nil
 			},
 			OnPlayed: func(pcm []float32, _ int) { o.played = append(o.played, pcm...) },
 		}
@@ -80,7 +77,11 @@ func (r rig) try(t *testing.T) *outcome {
 		if r.adjust != nil {
 			r.adjust(&cfg, server)
 		}
-		o.err = voice.Run(t.Context(), cfg)
+		conversation, err := voice.Connect(t.Context(), cfg)
+		if err != nil {
+			t.Fatal(err)
+		}
+		o.err = conversation.Run(t.Context(), ledger.Header{RealTime: true}, o.Add, func(e ledger.Event) { analysis.Add(e) })
 		o.run = analysis.Finish()
 	})
 	return o

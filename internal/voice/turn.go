@@ -36,7 +36,7 @@ type answer struct {
 func (t *turn) audible() bool { return t != nil && t.answer != nil && t.answer.audio.Audible() }
 
 // openTurn returns the open turn, having opened one if need be.
-func (c *conversation) openTurn() *turn {
+func (c *Conversation) openTurn() *turn {
 	if c.turn == nil {
 		c.turn = &turn{Turn: ledger.Turn{Path: c.pathName(), Cold: c.turns == 0 && !c.Warm}}
 	}
@@ -44,7 +44,7 @@ func (c *conversation) openTurn() *turn {
 	return c.turn
 }
 
-func (c *conversation) speechStarted() {
+func (c *Conversation) speechStarted() {
 	if c.turn.audible() {
 		c.endTurn("interrupted")
 	}
@@ -54,7 +54,7 @@ func (c *conversation) speechStarted() {
 }
 
 // reopen discards a reply that nobody has heard, because the user has more to say.
-func (c *conversation) reopen() {
+func (c *Conversation) reopen() {
 	t := c.turn
 	if t == nil || t.answer == nil {
 		return
@@ -64,14 +64,14 @@ func (c *conversation) reopen() {
 	t.Said, t.UpstreamFirst, t.TextDone, t.TTSRequest, t.TTSFirstPacket = "", nil, nil, nil, nil
 }
 
-func (c *conversation) beginAnswer() *answer {
+func (c *Conversation) beginAnswer() *answer {
 	ctx, cancel := context.WithCancel(c.ctx)
 	c.openTurn().answer = &answer{ctx: ctx, cancel: cancel, audio: c.Player.Begin(c.Prebuffer)}
 	return c.turn.answer
 }
 
 // completeAnswer ends the turn once what has arrived has been heard.
-func (c *conversation) completeAnswer() {
+func (c *Conversation) completeAnswer() {
 	a := c.turn.answer
 	a.complete = true
 	a.audio.Complete()
@@ -85,7 +85,7 @@ func (c *conversation) completeAnswer() {
 	}()
 }
 
-func (c *conversation) stopAnswer() playback.Result {
+func (c *Conversation) stopAnswer() playback.Result {
 	a := c.turn.answer
 	if !a.complete && c.path != nil {
 		c.path.cancelReply()
@@ -101,7 +101,7 @@ func (c *conversation) stopAnswer() playback.Result {
 }
 
 // failTurn ends the open turn with a server's error.
-func (c *conversation) failTurn(err *reply.Error) {
+func (c *Conversation) failTurn(err *reply.Error) {
 	c.openTurn().Status = err.Status
 	c.endTurn(err.Text)
 	if err.Fatal {
@@ -109,7 +109,7 @@ func (c *conversation) failTurn(err *reply.Error) {
 	}
 }
 
-func (c *conversation) checkProgress() {
+func (c *Conversation) checkProgress() {
 	t := c.turn
 	switch {
 	case t == nil:
@@ -126,7 +126,7 @@ func (c *conversation) checkProgress() {
 }
 
 // endTurn records the open turn. A failure says why its reply was not played to the end.
-func (c *conversation) endTurn(failure string) {
+func (c *Conversation) endTurn(failure string) {
 	t := c.turn
 	if t == nil {
 		return

@@ -19,11 +19,11 @@ import (
 	"captions/asr"
 	"captions/capture"
 	"captions/internal/connection"
-	"captions/internal/fallback"
 	"captions/internal/pipeline"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
 	"captions/ledger"
+	"captions/settings"
 )
 
 // backlog is the blocks, or messages, that may wait while a path connects.
@@ -39,7 +39,7 @@ type Config struct {
 	// Realtime is the path to begin on, if set. Cascade is then its fallback, if set.
 	Realtime *reply.Service
 	Cascade  *Cascade
-	Policy   fallback.Policy
+	Policy   settings.Policy
 	Session  reply.SessionOptions
 
 	Prebuffer, Timeout time.Duration
@@ -52,17 +52,16 @@ type Config struct {
 	// Stop ends the conversation when it is closed.
 	Stop <-chan struct{}
 
-	// Begin is called once the first path is ready, with what a recognizer said
-	// of itself. It returns the header, and the sinks that are each given every event.
-	Begin func(asr.Info) (ledger.Header, []func(ledger.Event), error)
 	// OnPlayed is given each reply as it was played.
 	OnPlayed func(pcm []float32, rate int)
 }
 
-type conversation struct {
+// A Conversation has reached its first path, and is ready to run.
+type Conversation struct {
 	Config
 	ctx      context.Context
 	posted   chan func()
+	info     asr.Info
 	began    time.Time
 	recorder *ledger.Recorder
 
@@ -86,25 +85,17 @@ type conversation struct {
 	err  error
 }
 
-// Run converses until the source ends or Stop is closed.
-func Run(ctx context.Context, cfg Config) error {
+// Info returns what the recognizer said of itself, if the cascade is the only path.
+func (c *Conversation) Info() asr.Info { return c.info }
+
+// Close gives up a conversation that is not to be run. After Run it does nothing.
+func (c *Conversation) Close() { c.machine.Stop(nil) }
+
+// Run converses until the source ends or Stop is closed, and gives each sink every event.
+func (c *Conversation) Run(ctx context.Context, header ledger.Header, sinks ...func(ledger.Event)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &conversation{Config: cfg, ctx: ctx, posted: make(chan func(), backlog)}
-	c.blocks = make(chan capture.Block, backlog)
-	first, err := c.connect()
-	if err != nil {
-		return err
-	}
-	defer c.machine.Stop(nil)
-	var info asr.Info
-	if c.Realtime == nil {
-		info = first.(*cascade).conn.Info()
-	}
-	header, sinks, err := c.Begin(info)
-	if err != nil {
-		return err
-	}
+	c.ctx = ctx
 	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
 	c.began = time.Now()
 	c.recorder = ledger.NewRecorder(header, c.began, sinks...)
@@ -120,7 +111,7 @@ func Run(ctx context.Context, cfg Config) error {
 	c.endTurn("cut short")
 	cancel()
 	listening.Wait()
-	c.machine.Stop(nil)
+	c.Close()
 	if c.err != nil {
 		end.Error = c.err.Error()
 	}
@@ -129,7 +120,7 @@ func Run(ctx context.Context, cfg Config) error {
 	return c.err
 }
 
-func (c *conversation) loop() {
+func (c *Conversation) loop() {
 	for !c.over {
 		select {
 		case do := <-c.posted:
@@ -152,7 +143,7 @@ func (c *conversation) loop() {
 }
 
 // post has the conversation's goroutine call do, unless ctx ends first.
-func (c *conversation) post(ctx context.Context, do func()) {
+func (c *Conversation) post(ctx context.Context, do func()) {
 	select {
 	case c.posted <- func() {
 		if ctx.Err() == nil {
@@ -164,9 +155,9 @@ func (c *conversation) post(ctx context.Context, do func()) {
 }
 
 // stop ends the conversation. The first error is the reason.
-func (c *conversation) stop(err error) { c.over, c.err = true, cmp.Or(c.err, err) }
+func (c *Conversation) stop(err error) { c.over, c.err = true, cmp.Or(c.err, err) }
 
-func (c *conversation) stamp(at time.Time) *ledger.Micros {
+func (c *Conversation) stamp(at time.Time) *ledger.Micros {
 	if at.IsZero() {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"captions/internal/voice"
 	"captions/internal/voice/turnlog"
 	"captions/ledger"
+	"captions/settings"
 )
 
 const (
@@ -178,7 +179,7 @@ func TestSpeechBeforeTheReplyReopensTheTurn(t *testing.T) {
 func TestFallback(t *testing.T) {
 	rule := func(metric string) func(*voice.Config, *asrtest.Server) {
 		return func(cfg *voice.Config, _ *asrtest.Server) {
-			cfg.Policy.Rules = []fallback.Rule{{Name: metric, Metric: metric, Over: 600 * ms, Share: 1, Last: 2}}
+			cfg.Policy.Rules = []settings.Rule{{Name: metric, Metric: metric, Over: 600 * ms, Share: 1, Last: 2}}
 		}
 	}
 	const failed = realtime + " (invalid)"
@@ -194,7 +195,7 @@ func TestFallback(t *testing.T) {
 		{2, nil, "", []string{failed, failed, realtime, realtime}},
 		{0, func(_ *voice.Config, s *asrtest.Server) { s.Kill() }, fallback.TriggerErrors, []string{cascade, cascade, cascade, cascade}},
 		{2, func(cfg *voice.Config, _ *asrtest.Server) {
-			cfg.Policy = fallback.Policy{Errors: 2, Cooldown: 2 * time.Second}
+			cfg.Policy = settings.Policy{Errors: 2, Cooldown: 2 * time.Second}
 		}, fallback.TriggerErrors, []string{failed, failed, cascade, failed}},
 	} {
 		r := newRig(realtime)

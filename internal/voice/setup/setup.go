@@ -10,7 +10,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"captions/asr"
 	"captions/capture"
 	"captions/internal/input"
 	"captions/internal/record"
@@ -80,17 +79,21 @@ func Run(ctx context.Context, pool *servers.Pool, job Job) (*turnlog.Log, error)
 		}
 		cfg.Cascade.Captioning = captioning(recognizer, cfg.Source.Info())
 	}
+	conversation, err := voice.Connect(ctx, cfg)
+	if err != nil {
+		return log, err
+	}
+	defer conversation.Close()
+	conditions := record.Conditions{Settings: set, Input: in, Server: recognizer, Info: conversation.Info()}
+	header := describe(&job, &cfg, conditions)
 	files := &record.Files{Log: job.Host.Log, Archive: record.Archive(set)}
 	defer files.Close()
-	cfg.Begin = func(info asr.Info) (ledger.Header, []func(ledger.Event), error) {
-		header := describe(&job, &cfg, record.Conditions{Settings: set, Input: in, Server: recognizer, Info: info})
-		var err error
-		if !job.Discard {
-			err = files.Create(header.ID, false)
+	if !job.Discard {
+		if err := files.Create(header.ID, false); err != nil {
+			return log, err
 		}
-		return header, []func(ledger.Event){log.Add, files.Add, job.OnEvent}, err
 	}
-	return log, voice.Run(ctx, cfg)
+	return log, conversation.Run(ctx, header, log.Add, files.Add, job.OnEvent)
 }
 
 func openInput(ctx context.Context, job *Job) (*input.Input, *voice.Fixture, error) {

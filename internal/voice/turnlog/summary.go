@@ -8,6 +8,7 @@ import (
 	"captions/internal/fallback"
 	"captions/internal/report"
 	"captions/ledger"
+	"captions/settings"
 )
 
 const (
@@ -46,7 +47,7 @@ type Path struct {
 }
 
 // Summarize pools the logs. With a policy, it replays the fallback rules over each.
-func Summarize(policy *fallback.Policy, logs ...*Log) *Summary {
+func Summarize(policy *settings.Policy, logs ...*Log) *Summary {
 	s := &Summary{Paths: map[string]*Path{}, BadLines: []BadLine{}}
 	byPath := map[string][]ledger.Turn{}
 	var histories []fallback.History

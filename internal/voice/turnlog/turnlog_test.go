@@ -14,6 +14,7 @@ import (
 	"captions/internal/fallback"
 	"captions/internal/ledgertest"
 	"captions/ledger"
+	"captions/settings"
 )
 
 func read(t *testing.T, text string) *Log {
@@ -93,7 +94,7 @@ func TestOnlyOverloadsInARowFire(t *testing.T) {
 		for err := range strings.SplitSeq(errs, ",") {
 			text += `{"path":"realtime","input_end_ts":1,"upstream_first_ts":2,"first_audible_ts":2,"play_end_ts":3,"err":` + err + "}\n"
 		}
-		if got := Summarize(&fallback.Policy{Errors: 3}, read(t, text)).Firings[fallback.TriggerErrors]; got != want {
+		if got := Summarize(&settings.Policy{Errors: 3}, read(t, text)).Firings[fallback.TriggerErrors]; got != want {
 			t.Errorf("%s fired %d times", errs, got)
 		}
 	}
