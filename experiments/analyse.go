@@ -69,7 +69,7 @@ func Analyse(archive ledger.Archive, r *Record) *Result {
 	}
 	arms := map[int]Arm{}
 	for _, condition := range r.swept() {
-		arms[condition] = loadArm(archive, r, condition)
+		arms[condition] = *loadArm(archive, r, condition)
 	}
 	for _, sweep := range r.Sweeps {
 		if len(sweep.Values) > 0 {
@@ -105,14 +105,14 @@ func analyseSweep(r *Record, sweep Sweep, loaded map[int]Arm) Experiment {
 }
 
 // loadArm reads the samples of a condition that have every fixture.
-func loadArm(archive ledger.Archive, r *Record, condition int) Arm {
+func loadArm(archive ledger.Archive, r *Record, condition int) *Arm {
 	byRound := map[int][]Take{}
 	for _, take := range r.Takes {
 		if take.Condition == condition {
 			byRound[take.Round] = append(byRound[take.Round], take)
 		}
 	}
-	arm := Arm{Runs: []string{}}
+	arm := &Arm{Runs: []string{}}
 	for _, round := range slices.Sorted(maps.Keys(byRound)) {
 		if len(byRound[round]) < len(r.Fixtures) {
 			continue
@@ -129,7 +129,7 @@ func loadArm(archive ledger.Archive, r *Record, condition int) Arm {
 		arm.Rounds = append(arm.Rounds, arm.Loaded[first:])
 		arm.replays, arm.Samples = append(arm.replays, replays...), append(arm.Samples, SampleOf(arm.Loaded[first:]...))
 	}
-	arm.Price = priceOf(r, arm.replays)
+	arm.Metrics, arm.Price = CompareRounds(arm.Rounds)[0], priceOf(r, arm.replays)
 	return arm
 }
 

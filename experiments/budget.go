@@ -86,7 +86,7 @@ func (b Budget) check(subject string, d ledger.Distribution) error {
 func CheckRun(budgets []Budget, run *ledger.Run) error {
 	var broken []error
 	for _, b := range budgets {
-		broken = append(broken, b.check("", ledger.Distribute(Round{run}.values(b.metric))))
+		broken = append(broken, b.check("", ledger.Distribute(Round{run}.Values(b.metric))))
 	}
 	return errors.Join(broken...)
 }

@@ -78,8 +78,8 @@ func Compare(before, after []Sample) (Figures, Figures) {
 // A Round is the runs that were made together under one condition. It is one sample.
 type Round []*ledger.Run
 
-// values returns what the runs have of one of ledger.Metrics or ledger.TurnMetrics.
-func (r Round) values(name string) (values []ledger.Millis) {
+// Values returns what the runs have of one of ledger.Metrics or ledger.TurnMetrics.
+func (r Round) Values(name string) (values []ledger.Millis) {
 	for _, run := range r {
 		if metric, ok := ledger.FindMetric(name); ok {
 			values = append(values, metric.Values(run.Utterances)...)
@@ -143,7 +143,7 @@ func clearsFloor(interval *stats.Interval) bool {
 func measure(name string, rounds []Round) (figure Figure, medians []float64) {
 	var pooled []ledger.Millis
 	for _, round := range rounds {
-		if values := round.values(name); len(values) > 0 {
+		if values := round.Values(name); len(values) > 0 {
 			pooled = append(pooled, values...)
 			// Rounding error must not break a tie.
 			medians = append(medians, math.Round(float64(*ledger.Distribute(values).P50)*1e4)/1e4)

@@ -121,10 +121,10 @@ func (s Store) last() (*Record, error) {
 	return records[len(records)-1], nil
 }
 
-// Remove deletes an experiment with the ledgers of its runs.
+// Remove deletes an experiment with its runs.
 func (s Store) Remove(r *Record) error {
 	for _, id := range r.RunIDs() {
-		if err := os.Remove(s.Archive.Path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := s.Archive.Remove(id); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

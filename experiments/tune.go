@@ -124,7 +124,7 @@ func (t *Tuner) measureBaseline(ctx context.Context) error {
 			f.Transcript, record.Search.OwnReference = r.finals(), true
 		}
 	}
-	t.baseline = measureArm(t.Store.Archive, record, condition)
+	t.baseline = loadArm(t.Store.Archive, record, condition)
 	if t.best = t.baseline; t.best.Metrics[FinalLatency].P50 == nil {
 		return errors.New("the baseline gave no final to time; tune needs a fixture with speech, and settings that keep up with it")
 	}
@@ -183,7 +183,7 @@ func (t *Tuner) try(ctx context.Context, trial *Trial, changes []Assignment) (ar
 		if err := t.trialSample(ctx, run, trial.Condition); err != nil {
 			return nil, err
 		}
-		arm = measureArm(t.Store.Archive, t.Record, trial.Condition)
+		arm = loadArm(t.Store.Archive, t.Record, trial.Condition)
 		trial.Reason = t.Record.Search.fault(t.baseline, arm)
 	}
 	return arm, nil

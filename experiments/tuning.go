@@ -54,7 +54,7 @@ func analyseSearch(archive ledger.Archive, r *Record, experiments []Experiment) 
 	search := r.Search
 	t := &Tuning{MaxErrorRate: search.MaxErrorRate, OwnReference: search.OwnReference, OutOfTime: search.OutOfTime, Winner: []Assignment{}}
 	for _, trial := range search.Trials {
-		arm := measureArm(archive, r, trial.Condition)
+		arm := loadArm(archive, r, trial.Condition)
 		t.Trials = append(t.Trials, TrialResult{trial, arm.Runs, arm.Metrics[FinalLatency].P50, arm.Price})
 		if trial.Kept {
 			t.Winner = append([]Assignment{}, r.Conditions[trial.Condition].Changes...)
@@ -76,13 +76,6 @@ func analyseSearch(archive ledger.Archive, r *Record, experiments []Experiment) 
 	}
 	t.Confirmed = t.Reason == ""
 	return t
-}
-
-// measureArm is loadArm with the figures.
-func measureArm(archive ledger.Archive, r *Record, condition int) *Arm {
-	arm := loadArm(archive, r, condition)
-	arm.Metrics = CompareRounds(arm.Rounds)[0]
-	return &arm
 }
 
 // tolerance is the rise in an error rate that passes for none. It is less than one word of a short fixture.

@@ -34,15 +34,12 @@ type Side struct {
 	arms  []arm
 }
 
-type arm struct {
-	name   string
-	runs   []*ledger.Run
-	rounds []experiments.Round
-}
+// An arm's Value is its whole name, and is empty for a lone run.
+type arm = experiments.Arm
 
 // OfRun returns a side with one sample.
 func OfRun(run *ledger.Run) Side {
-	only := arm{runs: []*ledger.Run{run}, rounds: []experiments.Round{{run}}}
+	only := arm{Loaded: []*ledger.Run{run}, Rounds: []experiments.Round{{run}}}
 	return Side{ID: run.Header.ID, Kind: "run", Label: run.Header.Label, arms: []arm{only}}
 }
 
@@ -51,12 +48,9 @@ func OfExperiment(result *experiments.Result) (Side, error) {
 	side := Side{ID: result.ID, Kind: "experiment", Label: result.Label}
 	for _, e := range result.Experiments {
 		for _, a := range e.Arms {
-			name := "baseline"
-			if e.Setting != "" {
-				name = e.Setting + "=" + a.Value
-			}
+			a.Value = strings.TrimPrefix(e.Setting+"="+a.Value, "=")
 			if len(a.Loaded) > 0 {
-				side.arms = append(side.arms, arm{name, a.Loaded, a.Rounds})
+				side.arms = append(side.arms, a)
 			}
 		}
 	}
@@ -104,11 +98,11 @@ func Sides(a, b Side, tolerance *time.Duration) *Result {
 	for _, match := range r.match() {
 		x, y := match[0], match[1]
 		r.addDifferences(x, y)
-		pair := Pair{Name: cmp.Or(x.name, y.name), RunsA: len(x.rounds), RunsB: len(y.rounds)}
-		if x.name != y.name {
-			pair.Name = cmp.Or(x.name, "the run") + " against " + cmp.Or(y.name, "the run")
+		pair := Pair{Name: cmp.Or(x.Value, y.Value), RunsA: len(x.Rounds), RunsB: len(y.Rounds)}
+		if x.Value != y.Value {
+			pair.Name = cmp.Or(x.Value, "the run") + " against " + cmp.Or(y.Value, "the run")
 		}
-		figures := experiments.CompareRounds(x.rounds, y.rounds)
+		figures := experiments.CompareRounds(x.Rounds, y.Rounds)
 		for _, metric := range experiments.MetricNames() {
 			if was, ok := figures[0][metric]; ok {
 				is := figures[1][metric]
@@ -131,10 +125,10 @@ func Sides(a, b Side, tolerance *time.Duration) *Result {
 
 // match pairs the values that both sides have or, with none, the baselines.
 func (r *Result) match() (matches [][2]arm) {
-	named := func(name string) func(arm) bool { return func(a arm) bool { return a.name == name } }
+	named := func(name string) func(arm) bool { return func(a arm) bool { return a.Value == name } }
 	var alone []string
 	for _, x := range r.A.arms {
-		if i := slices.IndexFunc(r.B.arms, named(x.name)); i >= 0 {
+		if i := slices.IndexFunc(r.B.arms, named(x.Value)); i >= 0 {
 			matches = append(matches, [2]arm{x, r.B.arms[i]})
 		}
 	}
@@ -143,8 +137,8 @@ func (r *Result) match() (matches [][2]arm) {
 	}
 	for side, arms := range [][]arm{r.A.arms, r.B.arms} {
 		for _, a := range arms {
-			if !slices.ContainsFunc(matches, func(m [2]arm) bool { return m[side].name == a.name }) {
-				alone = append(alone, a.name)
+			if !slices.ContainsFunc(matches, func(m [2]arm) bool { return m[side].Value == a.Value }) {
+				alone = append(alone, a.Value)
 			}
 		}
 	}
@@ -156,8 +150,8 @@ func (r *Result) match() (matches [][2]arm) {
 
 // addDifferences goes through every fixture's runs, and lists each name once.
 func (r *Result) addDifferences(a, b arm) {
-	found := Differences(&a.runs[0].Header, &b.runs[0].Header)
-	if x, y := audioOf(a.runs), audioOf(b.runs); x != y {
+	found := Differences(&a.Loaded[0].Header, &b.Loaded[0].Header)
+	if x, y := audioOf(a.Loaded), audioOf(b.Loaded); x != y {
 		found = append(found, Difference{Name: "input", A: x, B: y})
 	}
 	for _, d := range found {
@@ -230,8 +224,8 @@ func (r *Result) warn() {
 		r.Warnings = append(r.Warnings, "Too few runs to prove a change: a test needs "+needed+" on each side.")
 	}
 	for _, side := range []Side{r.A, r.B} {
-		if s := &side.arms[0].runs[0].Summary; side.Kind == "run" && (s.CutShort || s.Error != "" || s.Valid < s.Utterances) {
-			r.Warnings = append(r.Warnings, "Run "+side.ID+": "+strings.Join(report.Remarks(side.arms[0].runs[0]), " "))
+		if s := &side.arms[0].Loaded[0].Summary; side.Kind == "run" && (s.CutShort || s.Error != "" || s.Valid < s.Utterances) {
+			r.Warnings = append(r.Warnings, "Run "+side.ID+": "+strings.Join(report.Remarks(side.arms[0].Loaded[0]), " "))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"captions/experiments"
 	"captions/internal/fallback"
 	"captions/internal/report"
 	"captions/ledger"
@@ -119,13 +120,7 @@ func (p *Path) shares() (text, synthesis, buffering *ledger.Millis) {
 }
 
 func distribute(turns []ledger.Turn, metric string) ledger.Distribution {
-	var values []ledger.Millis
-	for i := range turns {
-		if value := turns[i].Figure(metric); value != nil {
-			values = append(values, *value)
-		}
-	}
-	return ledger.Distribute(values)
+	return ledger.Distribute(experiments.Round{{Turns: turns}}.Values(metric))
 }
 
 // Findings puts into words what the tables do not show.
