@@ -8,7 +8,13 @@ type Detail struct {
 	Words *Words `json:"words,omitempty"`
 	// Speaker is the server's label for the voice, if it has one.
 	Speaker string `json:"speaker,omitempty"`
+	// Passes has the end of the audio of each pass that finished since the last
+	// text, whether or not it found anything new. It is nil when the server does not tell.
+	Passes *Positions `json:"passes,omitempty"`
 }
+
+// Positions are places in the audio, in order. Like Words, they are held by pointer.
+type Positions []Micros
 
 // A Word is a word of a text, and where in the audio it was said.
 type Word struct {
@@ -31,6 +37,13 @@ func (w *Words) All() []Word {
 
 // Moved returns d with its positions on another clock.
 func (d Detail) Moved(move func(pos Micros, isEnd bool) Micros) Detail {
+	if d.Passes != nil {
+		passes := make(Positions, len(*d.Passes))
+		for i, pos := range *d.Passes {
+			passes[i] = move(pos, true)
+		}
+		d.Passes = &passes
+	}
 	if d.Words == nil {
 		return d
 	}

@@ -46,6 +46,7 @@ const (
 	TypeLost        Type = "lost"         // Loss
 	TypeNote        Type = "note"         // Note
 	TypeTurn        Type = "turn"         // Turn
+	TypeReference   Type = "reference"    // Reference; before the text that it times
 	TypeEnd         Type = "end"          // End; absent when the run was cut short
 )
 
@@ -62,6 +63,7 @@ type Event struct {
 	Loss       *Loss       `json:"loss,omitempty"`
 	Note       *Note       `json:"note,omitempty"`
 	Turn       *Turn       `json:"turn,omitempty"`
+	Reference  *Reference  `json:"reference,omitempty"`
 	End        *End        `json:"end,omitempty"`
 }
 
@@ -202,6 +204,8 @@ func (e *Event) complete() bool {
 		return e.Note != nil
 	case TypeTurn:
 		return e.Turn != nil
+	case TypeReference:
+		return e.Reference != nil
 	case TypeEnd:
 		return e.End != nil
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -52,6 +53,13 @@ func (r *Recorder) Record(at time.Time, e Event) {
 	}
 	e.T = r.offset(at)
 	r.emit(e)
+}
+
+// Reference emits the words that were really said, in lines of a modest length.
+func (r *Recorder) Reference(words []Word) {
+	for line := range slices.Chunk(words, 1000) {
+		r.Record(r.start, Event{Type: TypeReference, Reference: &Reference{Words: line}})
+	}
 }
 
 // Block is one audio callback.

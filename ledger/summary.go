@@ -23,6 +23,7 @@ type Summary struct {
 	Flushed int `json:"flushed"`
 	// Metrics has an entry, in milliseconds, for each name in the package's Metrics.
 	Metrics map[string]Distribution `json:"metrics"`
+	Reading
 
 	Callbacks   int          `json:"callbacks"`
 	CallbackGap Distribution `json:"callback_gap_ms"`

@@ -35,9 +35,7 @@ func (t *table) add(u *Utterance) {
 		t.silenceEstimated++
 	}
 	for i, m := range Metrics {
-		if value := m.Of(u); value != nil {
-			t.columns[i] = append(t.columns[i], *value)
-		}
+		t.columns[i] = m.appendValues(t.columns[i], u)
 	}
 }
 

@@ -32,6 +32,13 @@ type Utterance struct {
 	// A wait with no edge of speech is nil.
 	First *FirstWait `json:"first"`
 	Final *FinalWait `json:"final"`
+
+	// Words has every word of Text, timed or not.
+	Words []TimedWord `json:"words"`
+	// WordTimes says what placed them. It is empty if nothing did.
+	WordTimes Timing `json:"word_times,omitempty"`
+	// Erased counts the words taken off the screen since the final before.
+	Erased int `json:"erased_words"`
 }
 
 // Marks of an utterance.
