@@ -28,11 +28,17 @@ type Analysis struct {
 	header     Header
 	timeline   timeline
 	matcher    speechMatcher
+	screen     screen
+	reference  referenceMatcher
+	coverage   coverage
+	stalls     stallMeter
 	totals     totals
 	vitals     vitals
 	decoding   decoding
 	connection *Connection
 	now        Micros
+	// partials means that the server has sent one.
+	partials bool
 
 	// open holds utterances with text but no final, by number.
 	open map[int]*turn
@@ -65,10 +71,14 @@ func (a *Analysis) Add(e Event) []Utterance {
 	switch e.Type {
 	case TypeHeader:
 		a.header = *e.Header
+		a.screen.stability = stabilityOf(e.Header)
+	case TypeReference:
+		a.reference.said.add(e.Reference.Words)
 	case TypeConnect:
 		a.connection = e.Connection
 	case TypeSpeechStart, TypeSpeechEnd:
-		a.timeline.addEdge(*e.Pos, e.Type == TypeSpeechStart)
+		a.timeline.spans.addEdge(*e.Pos, e.Type == TypeSpeechStart)
+		a.coverage.speech.addEdge(*e.Pos, e.Type == TypeSpeechStart)
 	case TypeTurn:
 		a.turns = append(a.turns, *e.Turn)
 	case TypeLost:
@@ -85,6 +95,7 @@ func (a *Analysis) Add(e Event) []Utterance {
 		a.timeline.forget(a.now, awaited)
 	case TypeEnd:
 		timed = a.settle(true)
+		a.coverage.miss(a.timeline.heard())
 	}
 	a.vitals.add(a, e)
 	if e.Type == TypeStamps || e.Type == TypeEnd {
@@ -102,6 +113,9 @@ func (a *Analysis) Finish() *Run {
 		a.addText(arrival{&partial, a.now}, true)
 	}
 	a.settle(true)
+	if a.totals.end == nil {
+		a.coverage.miss(a.timeline.heard() - window) // text for the last of it may have been on its way
+	}
 	return &Run{Header: a.header, Summary: a.Summary(), Utterances: append([]Utterance{}, a.utterances...), Turns: a.turns}
 }
 
@@ -117,11 +131,15 @@ func (a *Analysis) addText(text arrival, final bool) {
 	if final || !blank {
 		u.final, u.connection = text, a.connection
 	}
+	a.timeline.addPasses(text.Passes)
 	switch {
 	case final:
 		delete(a.open, text.Utterance)
 		a.waiting = append(a.waiting, u)
+		a.screen.add(text, a.connection, u)
 	case !blank:
+		a.partials = true
+		a.screen.add(text, a.connection, nil)
 		if a.open == nil {
 			a.open = map[int]*turn{}
 		}
@@ -131,12 +149,24 @@ func (a *Analysis) addText(text arrival, final bool) {
 
 // settle times the waiting finals whose stamps are all in, or all of them.
 func (a *Analysis) settle(all bool) []Utterance {
+	a.screen.pass(a.now)
+	if all || !a.header.RealTime {
+		a.screen.draw()
+	}
+	if a.header.RealTime {
+		a.stalls.advance(a, all)
+	} else {
+		a.screen.news = nil
+	}
 	var timed []Utterance
 	for len(a.waiting) > 0 && (all || a.decided(a.waiting[0])) {
 		u := a.waiting[0]
 		a.waiting = a.waiting[1:]
 		if strings.TrimSpace(u.final.Text.Text) == "" {
 			a.matcher.skip(u.final.Text)
+			if u.final.End != nil && u.final.Reason != EndedByLength {
+				a.coverage.miss(min(*u.final.End, a.timeline.heard()))
+			}
 			continue
 		}
 		timed = append(timed, a.keep(u))
@@ -145,6 +175,9 @@ func (a *Analysis) settle(all bool) []Utterance {
 }
 
 func (a *Analysis) decided(u *turn) bool {
+	if u.drawn == nil {
+		return false
+	}
 	if a.now > u.final.at+history/2 {
 		return true // a position that the audio never reaches must not hold up the rest
 	}
@@ -160,6 +193,7 @@ func (a *Analysis) keep(u *turn) Utterance {
 	reopened := earlier != nil && earlier.final.Utterance == u.final.Utterance
 	if reopened {
 		u.first, u.firstConnection = earlier.first, earlier.firstConnection
+		u.erased += earlier.erased
 		a.matcher = a.last.before
 		a.utterances = a.utterances[:len(a.utterances)-1]
 	} else if len(a.utterances) > 0 {
@@ -170,7 +204,9 @@ func (a *Analysis) keep(u *turn) Utterance {
 	}
 	a.last.turn, a.last.before = u, a.matcher
 
-	timed := a.timeline.measure(u, a.matcher.match(&a.timeline, u))
+	speech := a.matcher.match(&a.timeline, u)
+	timed := a.timeline.measure(u, speech)
+	a.placeWords(&timed, u, speech, reopened)
 	if reopened {
 		timed.mark(MarkReopened)
 	}

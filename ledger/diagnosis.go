@@ -29,6 +29,7 @@ var checks = []check{
 	risingLag, starvation, sequenceGaps,
 	slowFirstText, slowConvergence, longSilenceWait, contention,
 	missedDeadline, throttling,
+	stalled, speechUncaptioned,
 }
 
 // Alarms returns the diagnoses that hold now.

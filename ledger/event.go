@@ -29,6 +29,8 @@ func (m Millis) Duration() time.Duration {
 	return time.Duration(float64(m) * float64(time.Millisecond)).Round(time.Microsecond)
 }
 
+func (m Millis) micros() Micros { return ToMicros(m.Duration()) }
+
 // Type says which field of an Event is set.
 type Type string
 

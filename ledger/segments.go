@@ -59,6 +59,18 @@ func (t *timeline) split(anchor *chunk, position *Micros, text arrival, basis Ba
 	if deciding.seq < anchor.seq || text.at < anchor.captureEnd {
 		return nil, errNoEdge
 	}
+	w, err := t.splitAt(anchor, deciding, text, basis)
+	if err == nil {
+		w.positioned = position != nil
+	}
+	return w, err
+}
+
+// splitAt is split with the deciding chunk given. If that comes before the anchor, hold is negative.
+func (t *timeline) splitAt(anchor, deciding *chunk, text arrival, basis Basis) (*wait, error) {
+	if deciding == nil {
+		return nil, errMissingStamp
+	}
 	sent, ok := deciding.answeredSend(text.at)
 	if !ok || sent < deciding.captureEnd {
 		return nil, errMissingStamp
@@ -69,15 +81,14 @@ func (t *timeline) split(anchor *chunk, position *Micros, text arrival, basis Ba
 	}
 	responded = min(responded, text.at)
 	w := &wait{
-		anchor:     anchor,
-		capture:    anchor.captureEnd - anchor.captureStart,
-		hold:       deciding.captureEnd - anchor.captureEnd,
-		queue:      sent - deciding.captureEnd,
-		response:   responded - sent,
-		rest:       text.at - responded,
-		basis:      basis,
-		positioned: position != nil,
-		resent:     sent != deciding.sends[0],
+		anchor:   anchor,
+		capture:  anchor.captureEnd - anchor.captureStart,
+		hold:     deciding.captureEnd - anchor.captureEnd,
+		queue:    sent - deciding.captureEnd,
+		response: responded - sent,
+		rest:     text.at - responded,
+		basis:    basis,
+		resent:   sent != deciding.sends[0],
 	}
 	if at, ok := firstFrom(t.messages, sent); ok {
 		w.toFirstMessage = new(at - sent)
@@ -124,6 +135,7 @@ func (w *wait) asFirst(text *Text, c *Connection) *FirstWait {
 		held = w.hold
 	}
 	first := &FirstWait{Wait: w.shared(held, text), FirstText: (w.hold - held + w.rest).Millis()}
+	first.Words = len(tokenize(text.Text))
 	if w.positioned {
 		first.Hold = new((w.hold - held).Millis())
 	}

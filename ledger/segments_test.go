@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -11,7 +12,7 @@ import (
 // parts spells an utterance's two waits, with "-" for what is null.
 func parts(u Utterance) string {
 	var words []string
-	for _, m := range Metrics {
+	for _, m := range utteranceMetrics {
 		if m.Segment == "" {
 			continue
 		}
@@ -133,18 +134,32 @@ func TestPercentilesInterpolate(t *testing.T) {
 	}
 }
 
-func TestVerdictNamesPartKindAndSetting(t *testing.T) {
-	for want, p := range map[string]pace{
-		"The largest part is silence_wait, 500 ms of the final wait: it is configuration, and --endpoint-silence moves it.": brisk,
-		"The largest part is converge, 900 ms of the final wait: it is compute, and --model moves it.":                      {hold: 200, silence: 500, converge: 900},
-		"The largest part is first_text, 800 ms of the first wait: it is compute, and --model moves it.":                    {hold: 200, first: 600, silence: 500},
+func TestVerdictWithoutWordTimes(t *testing.T) {
+	const long = "one two three four five six"
+	for _, test := range []struct {
+		pace       pace
+		sentences  Micros
+		text, want string
+	}{
+		{brisk, 5, "", "silence_wait: 500 ms of the final wait. It is configuration, and --endpoint-silence moves it."},
+		{pace{hold: 200, silence: 500, converge: 900}, 5, "", "converge: 900 ms of the final wait. It is compute"},
+		{pace{hold: 200, first: 600, silence: 500}, 5, "", "first_text: 800 ms of the first wait. It is compute"},
+		{pace{hold: 360, first: 85, silence: 200}, 5, "", "first_text: 445 ms of the first wait. It is configuration"},
+		// The first wait delays one word, and the final wait six.
+		{pace{hold: 200, first: 600, silence: 500}, 5, long, "silence_wait: 500 ms"},
+		{brisk, 4, "", ""},
+		{brisk, 0, "", ""},
 	} {
-		if got := newStory(5*second).sentence(1000, p).run().Summary.Verdict.Sentence; got != want {
-			t.Errorf("got  %s\nwant %s", got, want)
+		s := newStory(20 * second)
+		s.header.Settings["min-speech"] = Setting{Effective: new("96ms")}
+		for i := range test.sentences {
+			s.sentence(1000+3000*i, test.pace)
+			s.events[len(s.events)-1].Text.Text = cmp.Or(test.text, "words")
 		}
-	}
-	if verdict := newStory(second).run().Summary.Verdict; verdict != nil {
-		t.Errorf("a run without speech has the verdict %v", verdict)
+		got := valueOr(s.run().Summary.Verdict, Verdict{}).Sentence
+		if !strings.Contains(got, test.want) || (got == "") != (test.want == "") {
+			t.Errorf("got  %q\nwant %q", got, test.want)
+		}
 	}
 }
 

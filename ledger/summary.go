@@ -1,5 +1,7 @@
 package ledger
 
+import "slices"
+
 // Summary holds the figures of a whole run.
 type Summary struct {
 	Duration Millis `json:"duration_ms"`
@@ -49,11 +51,13 @@ type Summary struct {
 
 // totals accumulates what a Summary says beyond the utterances.
 type totals struct {
-	paced                    bool
-	lastCallback             Micros
-	callbacks, overflows     int
-	gaps, slips, roundTrips  tally
-	lost                     Micros
+	paced                   bool
+	lastCallback            Micros
+	callbacks, overflows    int
+	gaps, slips, roundTrips tally
+	lost                    Micros
+	// losses joins those that adjoin.
+	losses                   []Loss
 	connections, disconnects int
 	switches                 []Switch
 	skipped                  int
@@ -67,7 +71,7 @@ func (t *totals) add(e Event) {
 	case TypeStamps:
 		t.addStamps(e.Stamps)
 	case TypeLost:
-		t.lost += e.Loss.End - e.Loss.Start
+		t.addLoss(*e.Loss)
 	case TypeConnect:
 		t.connections++
 	case TypeDisconnect:
@@ -81,6 +85,25 @@ func (t *totals) add(e Event) {
 	case TypeEnd:
 		t.end = e.End
 	}
+}
+
+func (t *totals) addLoss(l Loss) {
+	t.lost += l.End - l.Start
+	if last := len(t.losses) - 1; last >= 0 && t.losses[last].Cause == l.Cause && t.losses[last].End == l.Start {
+		t.losses[last].End = l.End
+		return
+	}
+	t.losses = append(t.losses, l)
+}
+
+// lossWithin returns the last loss in a stretch of the source.
+func (t *totals) lossWithin(s Span) (Loss, bool) {
+	for _, l := range slices.Backward(t.losses) {
+		if l.Start.Millis() < s.End && l.End.Millis() > s.Start {
+			return l, true
+		}
+	}
+	return Loss{}, false
 }
 
 func (t *totals) addStamps(s *Stamps) {
@@ -109,7 +132,7 @@ func (a *Analysis) Summary() Summary {
 		PacingSlip: t.slips.distribution(), RoundTrip: t.roundTrips.distribution(),
 		Lost: t.lost.Millis(), Connections: t.connections, Disconnects: t.disconnects,
 		Switches: append([]Switch{}, t.switches...), SkippedResults: t.skipped,
-		Lag: a.vitals.lags.distribution(), Deadline: a.decoding.deadline(&a.header), Diagnoses: append([]Diagnosis{}, a.diagnoses...),
+		Lag: a.vitals.lags.distribution(), Deadline: a.decoding.deadline(&a.header), Reading: a.Reading(),
 	}
 	if a.header.RealTime {
 		s.CallbackGap = t.gaps.distribution()
@@ -120,8 +143,8 @@ func (a *Analysis) Summary() Summary {
 			s.CPU = new(float64(t.end.CPU.Millis()/s.Audio) / float64(max(a.header.Streams, 1)))
 		}
 	}
-	a.table.summarize(&s, a.latest(1))
-	s.Verdict = judge(&a.header, &s)
+	s.Diagnoses = a.allDiagnoses(&s.Reading)
+	a.table.summarize(&a.header, &s, a.latest(1))
 	return s
 }
 

@@ -12,6 +12,8 @@ type table struct {
 	invalid                          map[string]int
 	bases                            map[Basis]int
 	columns                          [][]Millis
+	words                            wordCounts
+	delays                           wordDelays
 }
 
 func (t *table) add(u *Utterance) {
@@ -19,14 +21,16 @@ func (t *table) add(u *Utterance) {
 		*t = t.clone()
 	}
 	t.utterances++
+	t.words.add(u)
 	if !u.Valid {
 		t.invalid[u.Reason]++
 		return
 	}
 	t.valid++
+	t.delays.add(u)
 	t.bases[u.Basis]++
 	switch {
-	case slices.Contains(u.Marks, MarkFlushed):
+	case u.marked(MarkFlushed):
 		t.flushed++
 	case u.Final == nil:
 	case u.Final.SilenceWait == nil:
@@ -52,7 +56,7 @@ func (t *table) clone() table {
 }
 
 // summarize fills in s from the table and some further utterances.
-func (t *table) summarize(s *Summary, further []Utterance) {
+func (t *table) summarize(h *Header, s *Summary, further []Utterance) {
 	all := t.clone()
 	for i := range further {
 		all.add(&further[i])
@@ -63,4 +67,5 @@ func (t *table) summarize(s *Summary, further []Utterance) {
 	for i, m := range Metrics {
 		s.Metrics[m.Name] = Distribute(all.columns[i])
 	}
+	s.Verdict = judge(h, s, &all.delays)
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"sort"
@@ -42,15 +43,43 @@ func (c *chunk) answeredSend(arrival Micros) (Micros, bool) {
 
 type span struct{ start, end Micros }
 
+// A spanList is the detector's speech, in order.
+type spanList []span
+
+func (l *spanList) addEdge(pos Micros, speech bool) {
+	last := len(*l) - 1
+	open := last >= 0 && (*l)[last].end == stillSpeaking
+	switch {
+	case speech && !open:
+		*l = append(*l, span{pos, stillSpeaking})
+	case !speech && open:
+		(*l)[last].end = pos
+	}
+}
+
+// within yields the speech between two positions.
+func (l spanList) within(from, to Micros) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for _, s := range l[sort.Search(len(l), func(i int) bool { return l[i].end > from }):] {
+			s = span{max(s.start, from), min(s.end, to)}
+			if s.start >= to || !yield(s) {
+				return
+			}
+		}
+	}
+}
+
 type ping struct{ sent, roundTrip Micros }
 
 // A timeline holds the recent stamps that an utterance is timed against.
 type timeline struct {
 	chunks   []chunk
-	spans    []span
+	spans    spanList
 	pings    []ping
 	messages []Micros
 	losses   []Loss
+	// passes has the end of the audio of each pass that a server told of.
+	passes []Micros
 }
 
 func (t *timeline) addStamps(s *Stamps) {
@@ -78,16 +107,6 @@ func (t *timeline) addStamps(s *Stamps) {
 	t.messages = append(t.messages, s.Messages...)
 }
 
-func (t *timeline) addEdge(pos Micros, speech bool) {
-	open := len(t.spans) > 0 && t.spans[len(t.spans)-1].end == stillSpeaking
-	switch {
-	case speech && !open:
-		t.spans = append(t.spans, span{pos, stillSpeaking})
-	case !speech && open:
-		t.spans[len(t.spans)-1].end = pos
-	}
-}
-
 // forget drops what is too old to matter, which keeps memory flat. Speech
 // from the position awaited onwards is kept, however old.
 func (t *timeline) forget(now, awaited Micros) {
@@ -95,6 +114,7 @@ func (t *timeline) forget(now, awaited Micros) {
 	t.chunks = dropWhile(t.chunks, func(c chunk) bool { return c.end < oldestPos })
 	t.spans = dropWhile(t.spans, func(s span) bool { return s.end < min(oldestPos, awaited) })
 	t.losses = dropWhile(t.losses, func(l Loss) bool { return l.End < oldestPos })
+	t.passes = dropWhile(t.passes, func(pos Micros) bool { return pos < oldestPos })
 	t.pings = dropWhile(t.pings, func(p ping) bool { return p.sent < oldestTime })
 	t.messages = dropWhile(t.messages, func(at Micros) bool { return at < oldestTime })
 }
@@ -133,6 +153,16 @@ func (t *timeline) holding(pos Micros) *chunk {
 
 // ending returns the chunk with the sample that ends at pos.
 func (t *timeline) ending(pos Micros) *chunk { return t.holding(pos - 1) }
+
+// capturedBy returns the position of the sample that was being produced at a time.
+func (t *timeline) capturedBy(at Micros) Micros {
+	i := sort.Search(len(t.chunks), func(i int) bool { return t.chunks[i].captureEnd > at })
+	if i == len(t.chunks) {
+		return t.heard()
+	}
+	c := &t.chunks[i]
+	return min(c.pos+max(0, at-c.captureStart), c.end)
+}
 
 // sentBy returns the end of the audio whose send had begun by the given time.
 func (t *timeline) sentBy(at Micros) Micros {

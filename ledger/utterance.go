@@ -78,6 +78,8 @@ type FirstWait struct {
 	FirstText Millis `json:"first_text_ms"`
 	// Hold is the part of FirstText spent waiting for enough audio.
 	Hold *Millis `json:"hold_ms"`
+	// Words counts the words of the first text.
+	Words int `json:"words"`
 }
 
 // FinalWait runs from the end of speech to the final text.
@@ -119,6 +121,12 @@ type turn struct {
 	first, final arrival
 	// firstConnection gave the first text, and connection the final.
 	firstConnection, connection *Connection
+
+	// The rest is set once the final is on the screen. words has the history of each token.
+	drawn  *showing
+	tokens []token
+	words  []screenWord
+	erased int
 }
 
 // measure times a turn against the speech that it covers.
@@ -182,8 +190,10 @@ func (u *Utterance) take(w *wait, err error) bool {
 
 func (u *Utterance) invalidate(reason string) { u.Valid, u.Reason = false, reason }
 
+func (u *Utterance) marked(mark string) bool { return slices.Contains(u.Marks, mark) }
+
 func (u *Utterance) mark(mark string) {
-	if !slices.Contains(u.Marks, mark) {
+	if !u.marked(mark) {
 		u.Marks = append(u.Marks, mark)
 	}
 }

@@ -17,7 +17,7 @@ const (
 	Unknown       Kind = "unknown"       // the server does not tell enough
 )
 
-// A Verdict names the part with the largest median.
+// A Verdict names the part that costs the words most, counted once for each word that it delays.
 type Verdict struct {
 	Part   string `json:"part"`
 	Median Millis `json:"p50_ms"`
@@ -27,15 +27,30 @@ type Verdict struct {
 	Sentence string `json:"sentence"`
 }
 
-// judge returns nil when no wait was timed.
-func judge(h *Header, s *Summary) *Verdict {
+// judge returns nil when too little was timed.
+func judge(h *Header, s *Summary, d *wordDelays) *Verdict {
+	if s.TimedWords > 0 && 2*s.TimedWords >= s.Words {
+		return judgeWords(h, s, d)
+	}
+	return judgeUtterances(h, s, d)
+}
+
+// judgeUtterances has only the edges of utterances to go by. The first wait
+// delays the words of a first text, and the final wait all those of a final.
+func judgeUtterances(h *Header, s *Summary, d *wordDelays) *Verdict {
+	words := map[string]int{"first": d.firstWords, "final": d.finalWords}
 	var v *Verdict
-	for _, m := range Metrics {
-		// A part that few of its waits have does not speak for the run.
+	var most Millis
+	for _, m := range utteranceMetrics {
 		wait, _, _ := strings.Cut(m.Name, ".")
-		usual := 2*s.Metrics[m.Name].N >= s.Metrics[wait+".total"].N
-		if median, ok := s.Median(m.Name); ok && usual && m.Segment != "" && (v == nil || median > v.Median) {
-			v = &Verdict{Part: m.Name, Median: median}
+		// A part that few of its waits have does not speak for the run.
+		n := s.Metrics[m.Name].N
+		if m.Segment == "" || n < fewestWaits || 2*n < s.Metrics[wait+".total"].N {
+			continue
+		}
+		median, _ := s.Median(m.Name)
+		if delay := median * Millis(words[wait]); delay > most {
+			v, most = &Verdict{Part: m.Name, Median: median}, delay
 		}
 	}
 	if v == nil {
@@ -46,18 +61,26 @@ func judge(h *Header, s *Summary) *Verdict {
 	if part == "converge" && s.SilenceUnknown > 0 {
 		part = "silence_wait and converge together"
 	}
-	kind := "it is " + string(v.Kind)
-	if v.Kind == Unknown {
-		kind = "its kind is unknown with this server"
-	}
-	remedy := "--" + v.Setting + " moves it"
-	if v.Setting == "" {
-		remedy = "the server's own window moves it"
-	} else if h.Effective(v.Setting) == "" && v.Setting != "server" && v.Setting != "region" {
-		remedy = fmt.Sprintf("this server ignores --%s, so change that on the server", v.Setting)
-	}
-	v.Sentence = fmt.Sprintf("The largest part is %s, %.0f ms of the %s wait: %s, and %s.", part, v.Median, wait, kind, remedy)
+	v.Sentence = fmt.Sprintf("At the edges of utterances, words wait longest for %s: %.0f ms of the %s wait. It is %s, and %s.",
+		part, v.Median, wait, v.Kind.inWords(), v.remedy(h))
 	return v
+}
+
+func (k Kind) inWords() string {
+	if k == Unknown {
+		return "of a kind that this server does not tell"
+	}
+	return string(k)
+}
+
+func (v *Verdict) remedy(h *Header) string {
+	switch {
+	case v.Setting == "":
+		return "only how much speech the recognizer wants to hear moves it"
+	case h.Effective(v.Setting) == "" && v.Setting != "server" && v.Setting != "region":
+		return fmt.Sprintf("this server ignores --%s, so change that on the server", v.Setting)
+	}
+	return "--" + v.Setting + " moves it"
 }
 
 func classify(h *Header, s *Summary, wait, part string) (Kind, string) {
@@ -94,18 +117,22 @@ func classify(h *Header, s *Summary, wait, part string) (Kind, string) {
 	return classifyFirstText(h, median("first.first_text"), hold)
 }
 
-// classifyFirstText asks whether the audio that a server waits for by design is
-// most of the wait. A server with a minimum of speech decodes as soon as it has
-// that, so the rest of its hold is passes that were slow or not yet sure.
+// classifyFirstText asks whether waiting for audio is most of the wait. A server
+// with a minimum of speech decodes as soon as it has that, so up to one pass of
+// its further hold is the decoder being busy.
 func classifyFirstText(h *Header, firstText, hold Millis) (Kind, string) {
-	setting := ""
-	if minimum, err := time.ParseDuration(h.Effective("min-speech")); err == nil {
-		hold, setting = min(hold, ToMicros(minimum).Millis()), "min-speech"
+	compute, setting := firstText-hold, ""
+	if d, err := time.ParseDuration(h.Effective("min-speech")); err == nil {
+		minimum := min(hold, ToMicros(d).Millis())
+		compute += min(compute, hold-minimum)
+		if 2*minimum >= hold {
+			setting = "min-speech"
+		}
 	}
-	if 2*hold >= firstText {
-		return Configuration, setting
+	if 2*compute > firstText {
+		return Compute, "model"
 	}
-	return Compute, "model"
+	return Configuration, setting
 }
 
 func networkSetting(h *Header, part string) string {

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,6 +30,9 @@ type Run struct {
 	Header ledger.Header
 	// Texts has one utterance each.
 	Texts []string
+	// WordTimes spreads each final's words evenly over its second of speech,
+	// and has the server tell its passes and durations.
+	WordTimes bool
 	// RoundTrip is send_to_first_resp.
 	RoundTrip time.Duration
 	// Decode is the rest of each wait. Utterances take these values in turn; none means 100 ms.
@@ -86,7 +90,7 @@ func (r Run) utterance(i int) []ledger.Event {
 	}
 	at := func(offset ledger.Micros) *ledger.Micros { return new(ledger.Micros(i)*turn + offset) }
 	delay := ledger.ToMicros(r.RoundTrip + decode)
-	return []ledger.Event{
+	events := []ledger.Event{
 		{Type: ledger.TypeSpeechStart, T: *at(speechStart), Pos: at(speechStart)},
 		{Type: ledger.TypePartial, T: *at(firstHeard + delay), Text: &ledger.Text{Utterance: i, Text: r.Texts[i], Consumed: at(firstHeard)}},
 		{Type: ledger.TypeSpeechEnd, T: *at(speechEnd), Pos: at(speechEnd)},
@@ -94,6 +98,24 @@ func (r Run) utterance(i int) []ledger.Event {
 			Utterance: i, Text: r.Texts[i], Reason: ledger.EndedBySilence, Start: at(speechStart), End: at(speechEnd), Endpoint: at(endpoint),
 		}},
 	}
+	if r.WordTimes {
+		partial, final := events[1].Text, events[3].Text
+		partial.Passes, final.Passes = &ledger.Positions{*at(firstHeard)}, &ledger.Positions{*at(endpoint)}
+		partial.Queue, partial.Compute = new(ledger.Micros(0)), new(ledger.ToMicros(decode))
+		final.Queue, final.Compute = partial.Queue, partial.Compute
+		final.Words = spread(final.Text, *at(speechStart), *at(speechEnd))
+	}
+	return events
+}
+
+func spread(text string, start, end ledger.Micros) *ledger.Words {
+	fields := strings.Fields(text)
+	at := func(i int) ledger.Micros { return start + (end-start)*ledger.Micros(i)/ledger.Micros(len(fields)) }
+	words := make(ledger.Words, len(fields))
+	for i, field := range fields {
+		words[i] = ledger.Word{Text: field, Start: at(i), End: at(i + 1)}
+	}
+	return &words
 }
 
 // Analysed returns the run's figures.

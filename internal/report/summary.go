@@ -5,35 +5,83 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"captions/ledger"
 )
 
-// Summary writes a run's table, with what qualifies its figures and the verdict.
-func Summary(w io.Writer, run *ledger.Run) error {
+// Summary writes what a viewer felt, what qualifies those figures, and the verdict. A healthy run's fits one screen.
+func Summary(w io.Writer, run *ledger.Run) error { return summary(w, run, false) }
+
+// FullSummary is Summary with every part of every wait, the callbacks and the deadline figures.
+func FullSummary(w io.Writer, run *ledger.Run) error { return summary(w, run, true) }
+
+func summary(w io.Writer, run *ledger.Run, full bool) error {
 	h, s := &run.Header, &run.Summary
 	var out strings.Builder
 	out.WriteString(conditions(h, s))
 	if h.RealTime {
-		if err := Table(&out, []string{"wait", "segment", "part (ms)", "p50", "p90", "p95", "n"}, summaryRows(h, s), 3); err != nil {
+		rows := summaryRows{header: h, summary: s, full: full}
+		rows.fill()
+		if err := Table(&out, []string{"wait", "segment", "part (ms)", "p50", "p90", "p95", "n"}, rows.cells, 3); err != nil {
 			return err
 		}
 	}
-	for _, sentence := range Remarks(run) {
+	for _, sentence := range slices.Concat(Reading(run), Remarks(run)) {
 		out.WriteString(Paragraph(sentence))
 	}
-	out.WriteString(deadline(s.Deadline))
+	if full {
+		out.WriteString(deadline(s.Deadline))
+	}
 	for _, d := range s.Diagnoses {
 		out.WriteString(Paragraph(fmt.Sprintf("! %s, from %v: %v", d.Segment, d.At.Duration().Round(time.Second), d)))
 	}
-	if s.Verdict != nil {
+	switch {
+	case s.Verdict != nil:
 		out.WriteString(Paragraph(s.Verdict.Sentence))
+	case s.Valid > 0:
+		out.WriteString(Paragraph("Too little was timed to say what delays words most."))
+	}
+	if !full && h.RealTime && s.Utterances > 0 {
+		out.WriteString(Paragraph("--details shows every part of every wait."))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// Reading returns sentences on a run's erasure, stalls and uncaptioned speech, and on how its words were timed.
+func Reading(run *ledger.Run) []string {
+	s := &run.Summary
+	var figures []string
+	if s.Erasure != nil {
+		figures = append(figures, fmt.Sprintf("Erasure: %.2f words for each final word.", *s.Erasure))
+	}
+	if s.LongestStall != nil {
+		figures = append(figures, fmt.Sprintf("Longest stall: %.1f s.", *s.LongestStall/1000))
+	}
+	if len(s.Uncaptioned) > 0 {
+		figures = append(figures, fmt.Sprintf("Uncaptioned speech: %.1f s.", s.UncaptionedSpeech/1000))
+	} else if s.Words > 0 {
+		figures = append(figures, "Uncaptioned speech: none.")
+	}
+	if len(figures) == 0 {
+		return nil
+	}
+	sentences := []string{strings.Join(figures, " ")}
+	const byBounds = "only by the bounds of finals"
+	switch {
+	case s.Words == 0:
+	case s.WordTimes == "" && run.Header.RealTime:
+		sentences = append(sentences, "Without word times there are no word waits, and speech is checked "+byBounds+
+			". To get them, run `captions align FILE`, then `captions replay --fixture FILE`.")
+	case s.UncaptionedBy == ledger.TimedByBounds:
+		sentences = append(sentences, "Where words had no times, speech was checked "+byBounds+".")
+	}
+	if s.WordTimes != "" && run.Header.RealTime && 10*s.TimedWords < 9*s.Words {
+		sentences = append(sentences, fmt.Sprintf("Only %d of %s could be timed.", s.TimedWords, Count(s.Words, "word")))
+	}
+	return sentences
 }
 
 func deadline(d *ledger.Deadline) string {
@@ -70,72 +118,13 @@ func conditions(h *ledger.Header, s *ledger.Summary) string {
 	if h.Region != "" {
 		link += ", region " + h.Region
 	}
+	times := ""
+	if s.WordTimes == ledger.TimedByReference {
+		times = " Word ends come from the reference."
+	}
 	return Paragraph(fmt.Sprintf("Run %s%s: %s in %v of %s.", h.ID, label,
 		Count(s.Utterances, "utterance"), s.Audio.Duration().Round(100*time.Millisecond), h.Input.Name)) +
-		Paragraph(fmt.Sprintf("Server: %s over %s.", server, link))
-}
-
-func summaryRows(h *ledger.Header, s *ledger.Summary) [][]string {
-	var rows [][]string
-	row := func(wait, segment, part string, d ledger.Distribution) {
-		rows = append(rows, []string{wait, segment, part, Millis(d.P50), Millis(d.P90), Millis(d.P95), strconv.Itoa(d.N)})
-	}
-	detail := func(metric string) {
-		if _, part, _ := strings.Cut(metric, "."); s.Metrics[metric].N > 0 {
-			row("", "", "  "+part, s.Metrics[metric])
-		}
-	}
-	for _, wait := range []string{"first", "final"} {
-		title := map[string]string{"first": "first text", "final": "final text"}[wait]
-		for _, m := range ledger.Metrics {
-			part, ok := strings.CutPrefix(m.Name, wait+".")
-			if !ok || m.Segment == "" {
-				continue
-			}
-			row(title, string(m.Segment), partLabel(part, h, s), s.Metrics[m.Name])
-			title = ""
-			for _, metric := range details[m.Name] {
-				detail(metric)
-			}
-		}
-		row("", "", "total", s.Metrics[wait+".total"])
-	}
-	row("viewer", "", "speech_to_first_text", s.Metrics["speech_to_first_text"])
-	row("", "", "speech_end_to_final", s.Metrics["speech_end_to_final"])
-	row("", "", "first_to_final", s.Metrics["first_to_final"])
-	row("callbacks", "", "gap", s.CallbackGap)
-	if s.PacingSlip.N > 0 {
-		row("", "", "pacing slip", s.PacingSlip)
-	}
-	if s.Lag.N > 0 {
-		row("backlog", "", "lag", s.Lag)
-	}
-	return rows
-}
-
-// details are shown indented under the part that they explain.
-var details = map[string][]string{
-	"first.first_text":   {"first.hold", "first.server_queue", "first.server_compute"},
-	"final.capture":      {"final.driver_block", "final.resampler_delay", "final.chunk_fill"},
-	"final.silence_wait": {"final.hidden_decode"},
-}
-
-func partLabel(part string, h *ledger.Header, s *ledger.Summary) string {
-	switch {
-	case part == "capture" && h.Input.Simulated():
-		return "capture (simulated)"
-	case part == "send_to_first_resp" && len(s.Bases) > 0:
-		var bases []string
-		for _, basis := range slices.Sorted(maps.Keys(s.Bases)) {
-			bases = append(bases, string(basis))
-		}
-		return part + " (" + strings.Join(bases, ", ") + ")"
-	case part == "silence_wait" && s.SilenceEstimated > 0:
-		return "silence_wait (estimate)"
-	case part == "converge" && s.SilenceUnknown > 0:
-		return "silence_wait + converge"
-	}
-	return part
+		Paragraph(fmt.Sprintf("Server: %s over %s.%s", server, link, times))
 }
 
 // Remarks returns a sentence for each thing that a reader of the figures must know.

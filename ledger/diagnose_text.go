@@ -1,0 +1,136 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// listedGaps is how many stretches a diagnosis names.
+const listedGaps = 4
+
+// String places the gap in the source, as in "1:02.4 to 1:05.0".
+func (g Gap) String() string { return clock(g.Start) + " to " + clock(g.End) }
+
+func clock(pos Millis) string {
+	d := pos.Duration().Round(100 * time.Millisecond)
+	return fmt.Sprintf("%d:%04.1f", d/time.Minute, (d % time.Minute).Seconds())
+}
+
+// stalled holds while a long stall goes on.
+func stalled(a *Analysis) *Diagnosis {
+	s := a.stalls.current
+	if a.timeline.heard()-s.End.micros() > window {
+		return nil
+	}
+	return a.explainStall(s)
+}
+
+func (a *Analysis) explainStall(s stall) *Diagnosis {
+	if s.Speech < longStall {
+		return nil
+	}
+	d := &Diagnosis{
+		Name: "stall", Segment: Recognition,
+		Evidence: fmt.Sprintf("No new text came for %.1f s of speech, from %v", s.Speech/1000, s.Gap),
+	}
+	switch {
+	case s.disconnected:
+		d.Segment, d.Cause, d.Try = Transport, "there was no connection", "--fallback builtin, or a better link"
+	case s.linkBehind:
+		d.Segment, d.Cause, d.Try = Transport, "the audio was not reaching the server", "a nearer --region, or a better link"
+	case s.serverBehind:
+		d.Cause, d.Try = "the recognizer had fallen behind", "a smaller --model, or more --threads"
+	case !a.partials && len(a.utterances) > 0:
+		d.Cause = "the server sent only finals, so text waits for a pause"
+		d.Try = "a shorter --endpoint-silence, or a server that sends partials"
+	case s.passesTold && Millis(s.passes)*1000 < s.Speech:
+		d.Cause = "the recognizer made hardly a pass: they cost too much here, or it did not take the sound for speech"
+		d.Try = "a quicker --partial-model, or a lower --vad-threshold"
+	default:
+		d.Cause = "the recognizer's passes were far apart or found nothing new, or the sound was not speech"
+		if s.passesTold {
+			d.Cause = "the recognizer's passes found nothing new, or the sound was not speech"
+		}
+		d.Try = "a fixed --language, or another --model"
+		if a.screen.stability > 0 {
+			d.Try = "a lower --stability, " + d.Try
+		}
+	}
+	return d
+}
+
+// speechUncaptioned holds for a while after speech is found to lack words.
+func speechUncaptioned(a *Analysis) *Diagnosis {
+	recent := dropWhile(a.coverage.uncaptioned(), func(g Gap) bool {
+		return g.End.micros() < a.coverage.before.judged && g.End.micros() < a.timeline.heard()-window ||
+			g.End.micros() < a.timeline.heard()-minute
+	})
+	return a.explainUncaptioned(recent)
+}
+
+func (a *Analysis) explainUncaptioned(gaps []Gap) *Diagnosis {
+	if len(gaps) == 0 {
+		return nil
+	}
+	var total, lost Millis
+	var places []string
+	var loss Loss
+	for _, g := range gaps {
+		total += g.Speech
+		places = append(places, g.String())
+		if l, ok := a.totals.lossWithin(g.Span); ok {
+			lost, loss = lost+g.Speech, l
+		}
+	}
+	if more := len(places) - listedGaps; more > 0 {
+		places = append(places[:listedGaps], fmt.Sprintf("and %d more", more))
+	}
+	d := &Diagnosis{
+		Name: "uncaptioned-speech", Segment: Recognition,
+		Evidence: fmt.Sprintf("%.1f s of speech got no words: %s", total/1000, strings.Join(places, ", ")),
+		Cause:    "the recognizer left it out, or the sound was not speech",
+		Try:      "listening there, then a larger --model, a fixed --language or a lower --vad-threshold",
+	}
+	if 2*lost <= total {
+		return d
+	}
+	d.Cause = "audio was lost (" + loss.Cause + ")"
+	switch loss.Cause {
+	case CauseRecognizer:
+		d.Try = "a smaller --model, or a larger --max-lag"
+	case CauseOverflow, CauseDevice:
+		d.Segment, d.Try = Capture, "another --device, or --host-latency high"
+	default:
+		d.Segment, d.Try = Transport, "--fallback builtin, or a better link"
+	}
+	return d
+}
+
+// allDiagnoses returns those that have held. Stalls and uncaptioned speech are
+// told for the whole run, in real time or not, and not as they first showed.
+func (a *Analysis) allDiagnoses(r *Reading) []Diagnosis {
+	all := append([]Diagnosis{}, a.diagnoses...)
+	retell := func(name string, d *Diagnosis, gaps []Gap) {
+		named := func(d Diagnosis) bool { return d.Name == name }
+		first := slices.IndexFunc(all, named)
+		if d != nil {
+			d.At = gaps[0].End
+			if first >= 0 {
+				d.At = all[first].At
+			}
+		}
+		all = slices.DeleteFunc(all, named)
+		if d != nil {
+			all = append(all, *d)
+		}
+	}
+	longest := a.explainStall(a.stalls.longest)
+	if len(r.Stalls) > 1 {
+		longest.Evidence += fmt.Sprintf(", the longest of %d stalls", len(r.Stalls))
+	}
+	retell("stall", longest, r.Stalls)
+	retell("uncaptioned-speech", a.explainUncaptioned(r.Uncaptioned), r.Uncaptioned)
+	return all
+}
