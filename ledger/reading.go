@@ -1,5 +1,10 @@
 package ledger
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Reading returns the run's erasure, stalls and uncaptioned speech so far. Unlike Summary it sorts nothing.
 func (a *Analysis) Reading() Reading {
 	words := a.table.words
@@ -53,7 +58,10 @@ func (a *Analysis) placeWords(out *Utterance, u *turn, s speech, reopened bool) 
 	places := own
 	switch {
 	case referred != nil:
-		places, out.WordTimes = referred, TimedByReference
+		places, out.WordTimes = slices.Clone(referred), TimedByReference
+		for i := range own { // for words that the reference lacks
+			places[i] = cmp.Or(places[i], own[i])
+		}
 	case own != nil:
 		out.WordTimes = TimedByServer
 	}

@@ -196,7 +196,9 @@ func TestReferenceTimesAnyServer(t *testing.T) {
 		{"two words as one", "a going to d", "a gonna d", "", "1400 2200 2600"},
 		{"invented", "a b c d", "a x b", "c d", "1400 - 1800 2200 2600"},
 		{"a sentence dropped", "the b c the d", "", "the d", "2600 3000"},
-		{"nothing like it", "a b c d e", "", "x", "-"},
+		{"one misheard, one invented", "a ok d", "a okay and d", "", "1400 1800 - 2200"},
+		{"nothing like it", "a b c d e", "x", "", "-"},
+		{"the server's own time for what the reference lacks", "a b", "", "a x b", "1400 800 1800"},
 	} {
 		s := newStory(5*second).speak(1000, 3000)
 		s.events = append(s.events, Event{Type: TypeReference, Reference: &Reference{*said(1000, test.reference)}})

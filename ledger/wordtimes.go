@@ -3,11 +3,8 @@ package ledger
 import (
 	"slices"
 	"sort"
+	"unicode/utf8"
 )
-
-// misheardSlack is by how many words a misheard phrase may differ in length
-// from what was said, and still be taken for it.
-const misheardSlack = 2
 
 // saidWords are tokens, by key, and where each was said.
 type saidWords struct {
@@ -31,17 +28,9 @@ func (s *saidWords) add(words []Word) {
 // cannot tell. It also returns how many of s lie up to the last that was heard right.
 func (s saidWords) place(keys []string) (places []*span, used int) {
 	places = make([]*span, len(keys))
-	pair := func(key, said int) { places[key] = &s.places[said] }
 	matches := alignFromEnd(s.keys, keys)
-	// misheard spreads the words between two matches over what was said there.
 	misheard := func(from, to match) {
-		said, heard := to.a-from.a, to.b-from.b
-		if said == 0 || max(said-heard, heard-said) > misheardSlack {
-			return
-		}
-		for i := range heard {
-			pair(from.b+i, from.a+((i+1)*said-1)/heard)
-		}
+		saidWords{s.keys[from.a:to.a], s.places[from.a:to.a]}.placeMisheard(keys[from.b:to.b], places[from.b:to.b])
 	}
 	if len(matches) == 0 {
 		misheard(match{}, match{len(s.keys), len(keys)})
@@ -52,11 +41,38 @@ func (s saidWords) place(keys []string) (places []*span, used int) {
 	next := match{max(0, first.a-first.b), 0}
 	for _, m := range matches {
 		misheard(next, m)
-		pair(m.b, m.a)
+		places[m.b] = &s.places[m.a]
 		next = match{m.a + 1, m.b + 1}
 	}
 	misheard(next, match{min(len(s.keys), next.a+len(keys)-next.b), len(keys)})
 	return places, last.a + 1
+}
+
+// placeMisheard places words that stand where all of s was said: one for one,
+// or one for all, as a number for its words, or else those that begin alike.
+func (s saidWords) placeMisheard(keys []string, places []*span) {
+	last := len(s.keys) - 1
+	switch {
+	case len(keys) == len(s.keys):
+		for i := range keys {
+			places[i] = &s.places[i]
+		}
+	case len(keys) == 1 && last > 0 && s.places[last].end-s.places[0].start <= longestSaid(keys[0]):
+		places[0] = &span{s.places[0].start, s.places[last].end}
+	default:
+		for _, m := range align(initials(s.keys), initials(keys)) {
+			places[m.b] = &s.places[m.a]
+		}
+	}
+}
+
+func initials(keys []string) []string {
+	letters := make([]string, len(keys))
+	for i, key := range keys {
+		_, size := utf8.DecodeRuneInString(key)
+		letters[i] = key[:size]
+	}
+	return letters
 }
 
 // alignFromEnd prefers the latest of equal choices: what a final leaves out lies before it.
