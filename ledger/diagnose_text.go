@@ -61,13 +61,11 @@ func (a *Analysis) explainStall(s stall) *Diagnosis {
 	return d
 }
 
-// speechUncaptioned holds for a while after speech is found to lack words.
+// speechUncaptioned holds for recent speech, and for up to a minute if only the last final brought it to light.
 func speechUncaptioned(a *Analysis) *Diagnosis {
-	recent := dropWhile(a.coverage.uncaptioned(), func(g Gap) bool {
-		return g.End.micros() < a.coverage.before.judged && g.End.micros() < a.timeline.heard()-window ||
-			g.End.micros() < a.timeline.heard()-minute
-	})
-	return a.explainUncaptioned(recent)
+	heard := a.timeline.heard()
+	from := max(heard-minute, min(heard-window, a.coverage.before.judged))
+	return a.explainUncaptioned(a.coverage.uncaptionedAfter(from))
 }
 
 func (a *Analysis) explainUncaptioned(gaps []Gap) *Diagnosis {

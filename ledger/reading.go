@@ -5,21 +5,23 @@ import (
 	"slices"
 )
 
-// Reading returns the run's erasure, stalls and uncaptioned speech so far. Unlike Summary it sorts nothing.
+// Reading returns the run's erasure, stalls and uncaptioned speech so far.
 func (a *Analysis) Reading() Reading {
+	r := a.readingFigures()
+	r.Stalls, r.Uncaptioned = a.stalls.stalls(), a.coverage.uncaptionedAfter(0)
+	return r
+}
+
+// readingFigures is Reading without its lists, and cheap enough for every event.
+func (a *Analysis) readingFigures() Reading {
 	words := a.table.words
 	for _, u := range a.latest(1) {
 		words.add(&u)
 	}
 	r := Reading{
 		Words: words.all, TimedWords: words.timed, WordTimes: words.times,
-		Stalls: a.stalls.stalls(), Uncaptioned: a.coverage.uncaptioned(), UncaptionedBy: a.coverage.timing(),
+		UncaptionedSpeech: a.coverage.uncaptionedSpeech().Millis(), UncaptionedBy: a.coverage.timing(),
 	}
-	var uncaptioned Micros
-	for _, gap := range r.Uncaptioned {
-		uncaptioned += gap.Speech.micros()
-	}
-	r.UncaptionedSpeech = uncaptioned.Millis()
 	if !a.header.RealTime {
 		return r
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 )
@@ -11,9 +12,21 @@ type table struct {
 	silenceEstimated, silenceUnknown int
 	invalid                          map[string]int
 	bases                            map[Basis]int
-	columns                          [][]Millis
+	columns                          []column
 	words                            wordCounts
 	delays                           wordDelays
+}
+
+// A column holds microseconds as varints, which is exact and about 60 bytes for all the figures of a word.
+type column []byte
+
+func (c column) values() []Millis {
+	var values []Millis
+	for len(c) > 0 {
+		value, size := binary.Varint(c)
+		values, c = append(values, Micros(value).Millis()), c[size:]
+	}
+	return values
 }
 
 func (t *table) add(u *Utterance) {
@@ -39,14 +52,16 @@ func (t *table) add(u *Utterance) {
 		t.silenceEstimated++
 	}
 	for i, m := range Metrics {
-		t.columns[i] = m.appendValues(t.columns[i], u)
+		for _, value := range m.appendValues(nil, u) {
+			t.columns[i] = binary.AppendVarint(t.columns[i], int64(value.micros()))
+		}
 	}
 }
 
 // clone returns a table that can grow without touching t.
 func (t *table) clone() table {
 	c := *t
-	c.invalid, c.bases, c.columns = map[string]int{}, map[Basis]int{}, make([][]Millis, len(Metrics))
+	c.invalid, c.bases, c.columns = map[string]int{}, map[Basis]int{}, make([]column, len(Metrics))
 	maps.Copy(c.invalid, t.invalid)
 	maps.Copy(c.bases, t.bases)
 	for i, column := range t.columns {
@@ -65,7 +80,7 @@ func (t *table) summarize(h *Header, s *Summary, further []Utterance) {
 	s.SilenceEstimated, s.SilenceUnknown, s.Flushed = all.silenceEstimated, all.silenceUnknown, all.flushed
 	s.Metrics = map[string]Distribution{}
 	for i, m := range Metrics {
-		s.Metrics[m.Name] = Distribute(all.columns[i])
+		s.Metrics[m.Name] = Distribute(all.columns[i].values())
 	}
 	s.Verdict = judge(h, s, &all.delays)
 }

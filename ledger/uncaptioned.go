@@ -1,6 +1,9 @@
 package ledger
 
-import "slices"
+import (
+	"slices"
+	"sort"
+)
 
 const (
 	// shortestUncaptioned is the most speech that may lie between two words.
@@ -28,6 +31,8 @@ type coverageState struct {
 	// growing is the uncaptioned speech just before judged, and found the number of gaps before it.
 	growing Gap
 	found   int
+	// missed is the speech in those gaps.
+	missed Micros
 }
 
 // addFinal takes the audio that a final covers.
@@ -62,14 +67,23 @@ func (c *coverage) miss(upTo Micros) {
 
 func (c *coverage) endGap() {
 	if c.growing.Speech > shortestUncaptioned {
-		c.gaps = append(c.gaps, c.growing)
+		c.gaps, c.missed = append(c.gaps, c.growing), c.uncaptionedSpeech()
 	}
 	c.growing, c.found = Gap{}, len(c.gaps)
 }
 
-func (c *coverage) uncaptioned() []Gap {
-	gaps := append([]Gap{}, c.gaps...)
+func (c *coverage) uncaptionedSpeech() Micros {
 	if c.growing.Speech > shortestUncaptioned {
+		return c.missed + c.growing.Speech.micros()
+	}
+	return c.missed
+}
+
+// uncaptionedAfter returns the gaps that end at or after a position.
+func (c *coverage) uncaptionedAfter(pos Micros) []Gap {
+	first := sort.Search(len(c.gaps), func(i int) bool { return c.gaps[i].End >= pos.Millis() })
+	gaps := append([]Gap{}, c.gaps[first:]...)
+	if c.growing.Speech > shortestUncaptioned && c.growing.End >= pos.Millis() {
 		return append(gaps, c.growing)
 	}
 	return gaps

@@ -17,6 +17,8 @@ type Update struct {
 	Lag *Millis
 	// Alarms holds the diagnoses that hold now.
 	Alarms []Diagnosis
+	// Reading has the erasure, longest stall and uncaptioned speech so far, without its lists.
+	Reading Reading
 }
 
 // A Caption is the whole text of an utterance so far, as viewers are to see it.
@@ -36,6 +38,7 @@ type Caption struct {
 func (a *Analysis) Update(e Event) Update {
 	timed := a.Add(e)
 	u := Update{Event: e, Timed: timed, Position: a.timeline.heard().Duration(), Lag: a.Lag(), Alarms: a.Alarms()}
+	u.Reading = a.readingFigures()
 	if t := e.Text; t != nil {
 		u.Caption = &Caption{
 			Utterance: t.Utterance, Text: t.Text, Final: e.Type == TypeFinal, Language: t.Language, Detail: t.Detail,

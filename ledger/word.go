@@ -1,5 +1,10 @@
 package ledger
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A TimedWord is a word of a final, and the three waits from its end. Chinese
 // and Japanese count by character.
 type TimedWord struct {
@@ -40,6 +45,25 @@ type WordWait struct {
 	ServerQueue  *Millis `json:"server_queue_ms"`
 	Decoding     *Millis `json:"decoding_ms"`
 }
+
+// MedianShown returns the wait of the utterance's middle word by word_to_shown,
+// or nil if it has none or is not valid. Unlike medians of parts, its parts sum.
+func (u *Utterance) MedianShown() *WordWait {
+	var waits []*WordWait
+	for i := range u.Words {
+		if wait := u.Words[i].Shown; wait != nil && u.Valid {
+			waits = append(waits, wait)
+		}
+	}
+	if len(waits) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(waits, func(a, b *WordWait) int { return cmp.Compare(a.Total, b.Total) })
+	return waits[len(waits)/2]
+}
+
+// Segments returns the wait's capture, transport and recognition.
+func (w *WordWait) Segments() [3]Millis { return [3]Millis{w.Capture, w.Transport, w.Recognition} }
 
 // A Timing says what places text in the audio.
 type Timing string

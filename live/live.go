@@ -180,7 +180,7 @@ func (o *Options) pipeline(in *input.Input, chosen []*servers.Recognizer) pipeli
 	set := chosen[0].Settings
 	cfg := pipeline.Config{
 		Source: in.Source, Tail: in.Tail, Chunk: servers.ChunkLength(set.Chunk, in.Info(), chosen...),
-		Duration: o.Duration, Stop: o.Stop, OnLevel: o.OnLevel, Brief: o.Brief,
+		Duration: o.Duration, Stop: o.Stop, OnLevel: o.OnLevel, Brief: o.Brief, Reference: o.Replay.Reference,
 		Primary: chosen[0].Server, Policy: set.Policy(), Buffer: set.ReconnectBuffer,
 	}
 	if len(chosen) > 1 {

@@ -86,6 +86,10 @@ type Replay struct {
 	From, To, Loop, LeadIn time.Duration
 	// ViaDevice, if set, is the output that plays Input for the microphone to hear.
 	ViaDevice *string
+	// Reference holds the words really said, in order, on the run's audio clock:
+	// after the cut and the lead-in, and once for each loop. Word waits then
+	// count from their ends, whatever times the server gives.
+	Reference []ledger.Word
 	// Seed drives the emulated link.
 	Seed uint64
 	// Experiment is the ID of the experiment that the run belongs to.

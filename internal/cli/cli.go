@@ -52,6 +52,7 @@ type app struct {
 
 	configPath string
 	dumpWire   bool
+	details    bool
 
 	// These are ready once a command runs.
 	settings settings.Set

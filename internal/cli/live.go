@@ -9,7 +9,6 @@ import (
 
 	"captions/capture"
 	"captions/internal/input"
-	"captions/internal/report"
 	"captions/internal/subtitle"
 	"captions/live"
 )
@@ -35,6 +34,7 @@ func (a *app) addLiveFlags(cmd *cobra.Command) *liveOptions {
 	durationFlag(cmd, &o.run.Duration, "duration", "stop after this long")
 	o.outputs.addFiles(cmd, "keep the lines now on screen in this `file`, for OBS")
 	o.outputs.addWeb(cmd)
+	a.addDetailsFlag(cmd)
 	a.addRunFlags(cmd)
 	return o
 }
@@ -121,7 +121,7 @@ func (a *app) caption(cmd *cobra.Command, o *liveOptions) error {
 	if run != nil {
 		fmt.Fprintln(summaryOut)
 		// With nowhere to print it, the summary is still in the archive.
-		if printErr := report.Summary(summaryOut, run); !errors.Is(printErr, syscall.EPIPE) {
+		if printErr := a.printSummary(summaryOut, run); !errors.Is(printErr, syscall.EPIPE) {
 			err = errors.Join(err, printErr)
 		}
 	}

@@ -22,6 +22,7 @@ func (a *app) runsShowCommand() *cobra.Command {
 	cmd := a.subjectCommand("show ID|last|FILE", "Print a run's or an experiment's figures again", 1, 1)
 	format := formatFlag(cmd, report.ExperimentFormats...)
 	limits := budgetFlag(cmd)
+	a.addDetailsFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		budgets, err := experiments.ParseBudgets(*limits)
 		if err != nil {
@@ -57,7 +58,7 @@ func (a *app) showRun(path, format string, budgets []experiments.Budget) error {
 	case format == "json":
 		err = printJSON(a.stdout, run)
 	default:
-		err = report.Summary(a.stdout, run)
+		err = a.printSummary(a.stdout, run)
 	}
 	return cmp.Or(err, asGate(experiments.CheckRun(budgets, run)))
 }

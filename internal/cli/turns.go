@@ -100,7 +100,7 @@ func (a *app) showTurns(run *ledger.Run, format string) error {
 		}{run, turnlog.OfRuns(run)})
 	}
 	if len(run.Utterances) > 0 || len(run.Turns) == 0 {
-		if err := report.Summary(a.stdout, run); err != nil {
+		if err := a.printSummary(a.stdout, run); err != nil {
 			return err
 		}
 		fmt.Fprintln(a.stdout)

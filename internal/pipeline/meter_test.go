@@ -18,29 +18,36 @@ import (
 
 	"captions/capture"
 	"captions/internal/engine/server"
+	"captions/internal/ledgertest"
 	"captions/ledger"
 	"captions/transport"
 )
 
 // conditions are what a check of the meter can inject.
 type conditions struct {
-	block, chunk, stall, decode, silence time.Duration
-	link                                 transport.Link
-	words                                int
+	fake
+	block, chunk, stall, silence time.Duration
+	link                         transport.Link
+	perUtterance                 bool
+	// lead is silence before the talk's own, and more the sentences after its first.
+	lead        time.Duration
+	words, more int
+	// settings and streams are what the header says.
+	settings []string
+	streams  int
 }
 
-var baseline = conditions{block: 20 * ms, decode: 30 * ms, silence: 500 * ms, words: 2}
-
-func (c conditions) rig(t *testing.T) *rig {
-	h := newHost(t, fake{decode: c.decode})
-	h.stall = c.stall
-	r := newRig(talk(1, c.words), h.as("primary"))
-	r.block, r.Chunk, r.Primary.Target.Link, r.Primary.Options.EndpointSilence = c.block, c.chunk, c.link, c.silence
-	return r
-}
+var baseline = conditions{fake: fake{decode: 30 * ms}, block: 20 * ms, silence: 500 * ms, words: 2}
 
 func measure(t *testing.T, c conditions) (run *ledger.Run) {
-	synctest.Test(t, func(t *testing.T) { run = c.rig(t).runWhole(t) })
+	synctest.Test(t, func(t *testing.T) {
+		h := newHost(t, c.fake)
+		h.stall = c.stall
+		r := newRig(new(script).pause(time.Second+c.lead).sentences(1+c.more, c.words), h.as("primary"))
+		r.block, r.Chunk, r.Primary.Target.Link, r.Primary.Options.EndpointSilence = c.block, c.chunk, c.link, c.silence
+		r.Primary.PerUtterance, r.settings, r.streams = c.perUtterance, ledgertest.Settings(c.settings...), c.streams
+		run = r.runWhole(t)
+	})
 	return run
 }
 
@@ -64,6 +71,9 @@ func TestMeter(t *testing.T) {
 		// Each write takes 1 ms more than its audio, so chunk n waits n ms: the deciding ones are 60 and 96.
 		{"stalled writer", func(c *conditions) { c.stall = 21 * ms }, parts{"first.queue": 60, "final.queue": 96}},
 		{"slower decoding", func(c *conditions) { c.decode = 130 * ms }, parts{"first.first_text": 100, "final.converge": 100}},
+		{"queue at the decoder", func(c *conditions) { c.queue = 100 * ms }, parts{"first.first_text": 100, "final.converge": 100}},
+		{"later passes", func(c *conditions) { c.late = 100 * ms }, parts{"first.first_text": 100}},
+		{"wrong first pass", func(c *conditions) { c.doubt = 100 * ms }, nil},
 		{"longer endpoint silence", func(c *conditions) { c.silence = 900 * ms }, parts{"final.silence_wait": 400}},
 		{"longer sentence", func(c *conditions) { c.words = 20 }, nil},
 	} {
@@ -133,7 +143,7 @@ func TestPartsAreNeverNegativeAndSumToTheTotal(t *testing.T) {
 	for range 40 {
 		c := conditions{
 			block: 5*ms + upTo(200*ms), chunk: time.Duration(random.IntN(4)) * 70 * ms, stall: upTo(5 * ms),
-			decode: upTo(200 * ms), silence: 100*ms + upTo(time.Second), words: 1 + random.IntN(5),
+			fake: fake{decode: upTo(200 * ms)}, silence: 100*ms + upTo(time.Second), words: 1 + random.IntN(5),
 			link: transport.Link{Delay: upTo(300 * ms), Jitter: upTo(200 * ms), Rate: int64(random.IntN(2)) * 400_000, Seed: random.Uint64()},
 		}
 		u, firstWait, finalWait := stopwatch(t, c)

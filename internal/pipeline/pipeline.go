@@ -51,6 +51,8 @@ type Config struct {
 	// GiveUp, if set, ends the run after that long without a connection.
 	GiveUp time.Duration
 
+	// Reference holds the words really said, on the source's clock, if they are known.
+	Reference []ledger.Word
 	// Brief returns only the latest utterances with the summary; see ledger.Analysis.
 	Brief bool
 	// OnLevel and OnChunk are called on the capture path, and must not block.
@@ -119,6 +121,7 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 	fold := newFold(c.cfg.Brief, append([]func(ledger.Update){c.observe}, sinks...))
 	cpuBefore := processCPU()
 	c.recorder = ledger.NewRecorder(header, time.Now(), fold.add)
+	c.recorder.Reference(c.cfg.Reference)
 	c.backlog = newBacklog(c.recorder, &c.cfg)
 	c.transcript = transcript{recorder: c.recorder, open: map[int]ledger.Text{}}
 	c.machine.Start(c.recorder)

@@ -157,10 +157,12 @@ func (h *host) as(name string) pipeline.Server {
 // A rig is one run of a script.
 type rig struct {
 	pipeline.Config
-	script  *script
-	block   time.Duration
-	onEvent func(ledger.Event)
-	events  []ledger.Event
+	script   *script
+	block    time.Duration
+	settings map[string]ledger.Setting
+	streams  int
+	onEvent  func(ledger.Event)
+	events   []ledger.Event
 }
 
 func newRig(s *script, primary pipeline.Server) *rig {
@@ -183,7 +185,7 @@ func (r *rig) try() (*ledger.Run, error) {
 	}
 	info := r.Source.Info()
 	header := ledger.Header{
-		RealTime: true, ConnectionReuse: !conn.Server().PerUtterance,
+		RealTime: true, ConnectionReuse: !conn.Server().PerUtterance, Settings: r.settings, Streams: r.streams,
 		Input: ledger.Input{Kind: info.Kind, Rate: info.Format.Rate, Blocksize: info.Blocksize},
 	}
 	return conn.Run(context.Background(), header, func(u ledger.Update) { r.onEvent(u.Event) })

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -12,6 +13,7 @@ import (
 	"captions/capture"
 	"captions/internal/engine"
 	"captions/internal/engine/server"
+	"captions/ledger"
 )
 
 const (
@@ -112,6 +114,13 @@ type fake struct {
 	decode time.Duration
 	// factor is the time spent on each second of audio.
 	factor float64
+	// queue is the time that each result waits for the decoder.
+	queue time.Duration
+	// late is the audio between a word's end and the next pass. With doubt, that
+	// pass gets the newest word wrong, and one that much later mends it.
+	late, doubt time.Duration
+	// finalsOnly and untimed leave out the partials and the word times.
+	finalsOnly, untimed bool
 }
 
 func (fake) Info() engine.Info { return engine.Info{Model: "fake", Threads: 1} }
@@ -141,6 +150,9 @@ type fakeStream struct {
 	run             int
 	words           []string
 	utterance       int
+	timed           ledger.Words
+	// due and mending are the positions of the next passes, or 0.
+	due, mending time.Duration
 }
 
 func (s *fakeStream) Config() engine.StreamConfig { return s.cfg }
@@ -196,6 +208,7 @@ func (s *fakeStream) sleep(d time.Duration) {
 func (s *fakeStream) hear(pcm []float32) {
 	for _, sample := range pcm {
 		s.pos += samplePeriod
+		s.passIfDue()
 		if sample != 0 {
 			if s.run++; s.run == 1 {
 				s.first = sample
@@ -206,10 +219,23 @@ func (s *fakeStream) hear(pcm []float32) {
 		case s.endWord() && s.end-s.start > 10*time.Second:
 			s.finish(engine.ReasonLength)
 		case s.pos == s.end+samplePeriod && len(s.words) > 0:
-			s.result(asr.Result{})
+			s.due = cmp.Or(s.due, s.pos+s.late)
+			s.passIfDue()
 		case s.pos >= s.end+s.cfg.EndpointSilence:
 			s.finish(engine.ReasonSilence)
 		}
+	}
+}
+
+func (s *fakeStream) passIfDue() {
+	switch {
+	case s.finalsOnly || len(s.words) == 0:
+	case s.pos == s.due && s.doubt > 0:
+		s.due, s.mending = 0, s.pos+s.doubt
+		s.result(asr.Result{Text: strings.Join(s.words, " ") + "x"})
+	case s.pos == s.due || s.pos == s.mending:
+		s.due = 0
+		s.result(asr.Result{})
 	}
 }
 
@@ -227,22 +253,26 @@ func (s *fakeStream) endWord() bool {
 		word = fmt.Sprint("w", int(s.first*32768)-wordBase)
 	}
 	s.words = append(s.words, word)
+	s.timed = append(s.timed, ledger.Word{Text: word, Start: ledger.ToMicros(s.end - length), End: ledger.ToMicros(s.end)})
 	return true
 }
 
 func (s *fakeStream) finish(reason string) {
 	if len(s.words) > 0 {
 		s.result(asr.Result{Final: true, Reason: reason, Endpoint: new(s.pos)})
-		s.words = nil
+		s.words, s.timed, s.due = nil, nil, 0
 		s.utterance++
 	}
 }
 
 func (s *fakeStream) result(r asr.Result) {
-	s.sleep(s.decode)
-	r.Utterance, r.Text = s.utterance, strings.Join(s.words, " ")
+	s.sleep(s.queue + s.decode)
+	r.Utterance, r.Text = s.utterance, cmp.Or(r.Text, strings.Join(s.words, " "))
 	r.Start, r.End, r.Consumed, r.Compute = new(s.start), new(s.end), new(s.pos), new(s.decode)
-	r.Queue = new(time.Duration)
+	r.Queue, r.Passes = new(s.queue), &ledger.Positions{ledger.ToMicros(s.pos)}
+	if r.Final && !s.untimed {
+		r.Words = new(s.timed)
+	}
 	if r.Final {
 		r.Hidden = new(time.Duration)
 	} else {

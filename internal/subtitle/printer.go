@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	"captions/ledger"
 )
@@ -55,6 +56,13 @@ type textEvent struct {
 	Utterance int           `json:"utterance"`
 	Time      ledger.Millis `json:"t_ms"`
 	Language  string        `json:"language,omitempty"`
+	Words     []timedWord   `json:"words,omitempty"`
+}
+
+// A timedWord is a word of a text, and its place in the audio.
+type timedWord struct {
+	Text string `json:"text"`
+	ledger.Span
 }
 
 // Show implements Output.
@@ -63,7 +71,11 @@ func (j JSON) Show(u *Update) error {
 	if e.Text == nil {
 		return nil
 	}
-	line := textEvent{e.Type, e.Text.Text, e.Text.Utterance, e.T.Millis(), e.Text.Language}
+	line := textEvent{e.Type, e.Text.Text, e.Text.Utterance, e.T.Millis(), e.Text.Language, nil}
+	for _, w := range e.Text.Words.All() {
+		said := ledger.Span{Start: w.Start.Millis(), End: w.End.Millis()}
+		line.Words = append(line.Words, timedWord{strings.TrimSpace(w.Text), said})
+	}
 	if line.Text == "" {
 		line.Type = ledger.TypePartial // it clears the partial, and is no utterance
 	}

@@ -123,10 +123,14 @@ func (t *Terminal) Show(u *Update) error {
 	return t.draw(t.wrap(t.last.news(u)), append(lines[max(0, len(lines)-partialLines):], status))
 }
 
-// describeWait describes an utterance's final wait, or its first if it has no other.
+// describeWait describes the wait for an utterance's middle word; without word
+// times its final wait, or its first if it has no other.
 func describeWait(u *ledger.Utterance) string {
 	var parts [3]ledger.Millis
-	switch {
+	title := ""
+	switch word := u.MedianShown(); {
+	case word != nil:
+		title, parts = fmt.Sprintf("word shown %.0f: ", word.Total), word.Segments()
 	case !u.Valid:
 		return "not timed: " + plain.Line(u.Reason)
 	case u.Final != nil:
@@ -136,7 +140,7 @@ func describeWait(u *ledger.Utterance) string {
 	default:
 		return "not timed: cut in mid-speech"
 	}
-	return fmt.Sprintf("capture %.0f · transport %.0f · recognition %.0f ms", parts[0], parts[1], parts[2])
+	return title + fmt.Sprintf("capture %.0f · transport %.0f · recognition %.0f ms", parts[0], parts[1], parts[2])
 }
 
 // Progress shows on a terminal how much of a file is done.

@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	waitNames = [2]string{"first", "final"}
+	waitNames     = [2]string{"first", "final"}
+	wordWaitNames = [3]string{"shown", "stable", "final"}
 	// segments is in the order of subtitle.Segments.
 	segments = [3]ledger.Segment{ledger.Capture, ledger.Transport, ledger.Recognition}
 	// bounds reach from a loopback round trip to a server far behind, in seconds.
@@ -47,6 +48,9 @@ type metrics struct {
 	mu                                  sync.Mutex
 	segment                             [len(waitNames)][len(segments)]histogram
 	wait                                [len(waitNames)]histogram
+	wordSegment                         [len(wordWaitNames)][len(segments)]histogram
+	wordWait                            [len(wordWaitNames)]histogram
+	reading                             ledger.Reading
 	valid, invalid, disconnects, alarms int
 	lost                                ledger.Micros
 	lag                                 *ledger.Millis
@@ -64,6 +68,9 @@ func (m *metrics) add(u *subtitle.Update) {
 		w := waitsOf(&u.Timed[i])
 		m.observe(0, w.First)
 		m.observe(1, w.Final)
+		for _, word := range u.Timed[i].Words {
+			m.observeWord(word)
+		}
 	}
 	switch e := &u.Event; e.Type {
 	case ledger.TypeLost:
@@ -71,7 +78,7 @@ func (m *metrics) add(u *subtitle.Update) {
 	case ledger.TypeDisconnect:
 		m.disconnects++
 	}
-	m.lag, m.alarms = u.Lag, len(u.Alarms)
+	m.lag, m.alarms, m.reading = u.Lag, len(u.Alarms), u.Reading
 }
 
 func (m *metrics) observe(wait int, parts *[3]ledger.Millis) {
@@ -82,6 +89,18 @@ func (m *metrics) observe(wait int, parts *[3]ledger.Millis) {
 		m.segment[wait][i].observe(part)
 	}
 	m.wait[wait].observe(parts[0] + parts[1] + parts[2])
+}
+
+func (m *metrics) observeWord(word ledger.TimedWord) {
+	for i, wait := range [len(wordWaitNames)]*ledger.WordWait{word.Shown, word.Stable, word.Final} {
+		if wait == nil {
+			continue
+		}
+		m.wordWait[i].observe(wait.Total)
+		for j, part := range wait.Segments() {
+			m.wordSegment[i][j].observe(part)
+		}
+	}
 }
 
 func (m *metrics) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
@@ -114,10 +133,32 @@ func (m *metrics) text() (out []byte) {
 	sample(declare("captions_lost_audio_seconds_total", "counter", "Audio that was never recognized."), m.lost.Duration().Seconds())
 	sample(declare("captions_disconnects_total", "counter", "Connections that broke or could not be made."), float64(m.disconnects))
 	sample(declare("captions_alarms", "gauge", "Diagnoses that hold now."), float64(m.alarms))
-	lag := math.NaN()
-	if m.lag != nil {
-		lag = m.lag.Duration().Seconds()
+	sample(declare("captions_lag_seconds", "gauge", "Age of the oldest speech not yet decoded; NaN when unknown."), secondsOf(m.lag))
+
+	name = declare("captions_word_segment_seconds", "histogram", "Each segment of a word's wait to be shown, stable or final.")
+	for i, wait := range wordWaitNames {
+		for j, segment := range segments {
+			out = m.wordSegment[i][j].append(out, name, fmt.Sprintf("segment=%q,wait=%q", segment, wait))
+		}
 	}
-	sample(declare("captions_lag_seconds", "gauge", "Age of the oldest speech not yet decoded; NaN when unknown."), lag)
+	name = declare("captions_word_wait_seconds", "histogram", "The whole wait from a word's end; negative if it was guessed.")
+	for i, wait := range wordWaitNames {
+		out = m.wordWait[i].append(out, name, fmt.Sprintf("wait=%q", wait))
+	}
+	r := &m.reading
+	// A reopened utterance can lower these, so they are no counters.
+	sample(declare("captions_final_words", "gauge", "Words of the finals so far."), float64(r.Words))
+	sample(declare("captions_uncaptioned_speech_seconds", "gauge", "Speech so far that no final word covers."),
+		secondsOf(&r.UncaptionedSpeech))
+	sample(declare("captions_erased_words_total", "counter", "Words taken off the screen."), float64(r.ErasedWords))
+	sample(declare("captions_longest_stall_seconds", "gauge", "The most speech that passed with no new text; NaN before any."),
+		secondsOf(r.LongestStall))
 	return out
+}
+
+func secondsOf(value *ledger.Millis) float64 {
+	if value == nil {
+		return math.NaN()
+	}
+	return value.Duration().Seconds()
 }

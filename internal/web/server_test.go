@@ -47,7 +47,15 @@ func finalOf(lines ...string) subtitle.Update {
 }
 
 func utterance(text string) ledger.Utterance {
-	return ledger.Utterance{Text: text, Valid: true, Final: &ledger.FinalWait{Wait: ledger.Wait{Capture: 20, Queue: 1, SendToFirstResp: 2, Total: 600}}}
+	guessed := &ledger.WordWait{Capture: 20, Transport: 3, Recognition: -123, Total: -100}
+	return ledger.Utterance{
+		Text: text, Valid: true, Words: []ledger.TimedWord{{Shown: guessed}},
+		Final: &ledger.FinalWait{Wait: ledger.Wait{Capture: 20, Queue: 1, SendToFirstResp: 2, Total: 600}},
+	}
+}
+
+var reading = ledger.Reading{
+	Words: 8, ErasedWords: 2, Erasure: new(0.25), LongestStall: new(ledger.Millis(4800)), UncaptionedSpeech: 2500,
 }
 
 func get(t *testing.T, url, host string) (status int, body string) {
@@ -88,7 +96,7 @@ func TestMetricsCountValidUtterancesOnly(t *testing.T) {
 	s := start(t, "127.0.0.1:0")
 	invalid := utterance("b")
 	invalid.Valid = false
-	show(t, s, subtitle.Update{Update: ledger.Update{Timed: []ledger.Utterance{utterance("a"), invalid}}})
+	show(t, s, subtitle.Update{Update: ledger.Update{Timed: []ledger.Utterance{utterance("a"), invalid}, Reading: reading}})
 	_, body := get(t, s.URL+"metrics", "")
 	for _, want := range []string{
 		`captions_segment_seconds_sum{segment="capture",wait="final"} 0.02`,
@@ -98,6 +106,10 @@ func TestMetricsCountValidUtterancesOnly(t *testing.T) {
 		`captions_segment_seconds_bucket{segment="recognition",wait="final",le="+Inf"} 1`,
 		`captions_wait_seconds_count{wait="final"} 1`, `captions_wait_seconds_count{wait="first"} 0`,
 		`captions_utterances_total{valid="false"} 1`, `captions_lag_seconds NaN`,
+		`captions_word_wait_seconds_sum{wait="shown"} -0.1`, `captions_word_wait_seconds_count{wait="final"} 0`,
+		`captions_word_segment_seconds_sum{segment="recognition",wait="shown"} -0.123`,
+		`captions_final_words 8`, `captions_erased_words_total 2`,
+		`captions_longest_stall_seconds 4.8`, `captions_uncaptioned_speech_seconds 2.5`,
 	} {
 		if !strings.Contains(body, want+"\n") {
 			t.Errorf("no line %s", want)

@@ -55,28 +55,32 @@ func (c *caption) add(u *subtitle.Update) {
 
 // status is what the operator's page shows.
 type status struct {
-	Input   string             `json:"input"`
-	Server  string             `json:"server"`
-	Model   string             `json:"model"`
-	State   string             `json:"state"`
-	Seconds int                `json:"seconds"`
-	Level   float64            `json:"level"`
-	Lag     *ledger.Millis     `json:"lag_ms"`
-	MaxLag  ledger.Millis      `json:"max_lag_ms"`
-	Lost    ledger.Millis      `json:"lost_ms"`
-	Lines   []subtitle.Line    `json:"lines"`
-	Waits   []waits            `json:"waits"`
-	Alarms  []ledger.Diagnosis `json:"alarms"`
-	Notices []notice           `json:"notices"`
+	Input       string             `json:"input"`
+	Server      string             `json:"server"`
+	Model       string             `json:"model"`
+	State       string             `json:"state"`
+	Seconds     int                `json:"seconds"`
+	Level       float64            `json:"level"`
+	Lag         *ledger.Millis     `json:"lag_ms"`
+	MaxLag      ledger.Millis      `json:"max_lag_ms"`
+	Lost        ledger.Millis      `json:"lost_ms"`
+	Erasure     *float64           `json:"erasure"`
+	Stall       *ledger.Millis     `json:"longest_stall_ms"`
+	Uncaptioned ledger.Millis      `json:"uncaptioned_ms"`
+	Lines       []subtitle.Line    `json:"lines"`
+	Waits       []waits            `json:"waits"`
+	Alarms      []ledger.Diagnosis `json:"alarms"`
+	Notices     []notice           `json:"notices"`
 }
 
-// waits is an utterance's two waits, each as its three segments.
+// waits is an utterance's two waits and its middle word's word_to_shown, each as its three segments.
 type waits struct {
 	Number int               `json:"number"`
 	Text   string            `json:"text"`
 	Reason string            `json:"reason"`
 	First  *[3]ledger.Millis `json:"first"`
 	Final  *[3]ledger.Millis `json:"final"`
+	Word   *[3]ledger.Millis `json:"word"`
 }
 
 func waitsOf(u *ledger.Utterance) waits {
@@ -86,6 +90,9 @@ func waitsOf(u *ledger.Utterance) waits {
 	}
 	if u.Valid && u.Final != nil {
 		w.Final = new(subtitle.Segments(&u.Final.Wait))
+	}
+	if word := u.MedianShown(); word != nil {
+		w.Word = new(word.Segments())
 	}
 	return w
 }
@@ -97,6 +104,7 @@ type notice struct {
 
 func (s *status) add(u *subtitle.Update) {
 	s.Seconds, s.Level, s.Lag, s.Alarms = int(u.Position.Seconds()), u.Level, u.Lag, u.Alarms
+	s.Erasure, s.Stall, s.Uncaptioned = u.Reading.Erasure, u.Reading.LongestStall, u.Reading.UncaptionedSpeech
 	s.Lines = u.Lines[max(0, len(u.Lines)-u.Layout.Lines):]
 	for i := range u.Timed {
 		w := waitsOf(&u.Timed[i])

@@ -5,7 +5,8 @@ const FLOOR_DB = -60;
 
 const byID = (id) => document.getElementById(id);
 const sum = (parts) => parts.reduce((a, b) => a + b, 0);
-const millis = (ms) => ms.toFixed(ms < 9.95 ? 1 : 0);
+const millis = (ms) => ms.toFixed(Math.abs(ms) < 9.95 ? 1 : 0);
+const seconds = (ms) => (ms === null ? "-" : `${(ms / 1000).toFixed(1)} s`);
 const two = (n) => String(Math.floor(n)).padStart(2, "0");
 const clock = (s) => `${Math.floor(s / 3600)}:${two((s / 60) % 60)}:${two(s % 60)}`;
 
@@ -21,15 +22,15 @@ function draw(id, items, build) {
 function waitCell(parts, longest) {
   if (!parts) return element("td", "muted", "-");
   const bar = element("div", "bar");
-  parts.forEach((ms, i) => (bar.appendChild(element("i", SEGMENTS[i])).style.width = `${(100 * ms) / longest}%`));
+  parts.forEach((ms, i) => (bar.appendChild(element("i", SEGMENTS[i])).style.width = `${(100 * Math.max(0, ms)) / longest}%`));
   return element("td", "", element("span", "muted", `${parts.map(millis).join(" + ")} = `), element("b", "", millis(sum(parts))), bar);
 }
 
 function waitRow(w, _, all) {
-  const longest = Math.max(1, ...all.flatMap((other) => [sum(other.first ?? []), sum(other.final ?? [])]));
+  const longest = Math.max(1, ...all.flatMap((other) => [other.word, other.first, other.final].map((parts) => sum(parts ?? []))));
   const row = element("tr", "", element("td", "", w.text));
-  if (w.reason) row.appendChild(element("td", "bad", `not timed: ${w.reason}`)).colSpan = 2;
-  else row.append(waitCell(w.first, longest), waitCell(w.final, longest));
+  if (w.reason) row.appendChild(element("td", "bad", `not timed: ${w.reason}`)).colSpan = 3;
+  else row.append(waitCell(w.word, longest), waitCell(w.first, longest), waitCell(w.final, longest));
   return row;
 }
 
@@ -53,8 +54,12 @@ function show(s) {
   byID("level-gauge").value = s.level;
   byID("lag").textContent = s.lag_ms === null ? "-" : `${Math.round(s.lag_ms)} ms`;
   byID("lag-gauge").value = s.max_lag_ms ? s.lag_ms / s.max_lag_ms : 0;
-  byID("lost").textContent = `${(s.lost_ms / 1000).toFixed(1)} s`;
+  byID("lost").textContent = seconds(s.lost_ms);
   byID("lost").classList.toggle("bad", s.lost_ms > 0);
+  byID("uncaptioned").textContent = seconds(s.uncaptioned_ms);
+  byID("uncaptioned").classList.toggle("bad", s.uncaptioned_ms > 0);
+  byID("stall").textContent = seconds(s.longest_stall_ms);
+  byID("erasure").textContent = s.erasure?.toFixed(2) ?? "-";
   byID("clock").textContent = clock(s.seconds);
   draw("alarms", s.alarms, alarm);
   draw("lines", s.lines, lineElement);

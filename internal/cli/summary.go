@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"captions/internal/report"
+	"captions/ledger"
+)
+
+// addDetailsFlag is for each command that calls printSummary.
+func (a *app) addDetailsFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.details, "details", false, "show every part of every wait in a run's summary")
+}
+
+func (a *app) printSummary(w io.Writer, run *ledger.Run) error {
+	if a.details {
+		return report.FullSummary(w, run)
+	}
+	return report.Summary(w, run)
+}
