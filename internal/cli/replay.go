@@ -87,6 +87,7 @@ func (a *app) replayCommand() *cobra.Command {
 	}
 	o := a.addCaptionsExperimentFlags(cmd)
 	o.addSweepFlags(cmd)
+	a.addDetailsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan := a.captionsPlan(cmd)
 		budgets, err := o.planSweep(cmd, plan, args)

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"captions/internal/report"
 	"captions/internal/voice/turnlog"
 	"captions/ledger"
 	"captions/settings"

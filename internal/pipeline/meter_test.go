@@ -39,15 +39,17 @@ type conditions struct {
 
 var baseline = conditions{fake: fake{decode: 30 * ms}, block: 20 * ms, silence: 500 * ms, words: 2}
 
+func (c conditions) rig(t *testing.T) *rig {
+	h := newHost(t, c.fake)
+	h.stall = c.stall
+	r := newRig(new(script).pause(time.Second+c.lead).sentences(1+c.more, c.words), h.as("primary"))
+	r.block, r.Chunk, r.Primary.Target.Link, r.Primary.Options.EndpointSilence = c.block, c.chunk, c.link, c.silence
+	r.Primary.PerUtterance, r.settings, r.streams = c.perUtterance, ledgertest.Settings(c.settings...), c.streams
+	return r
+}
+
 func measure(t *testing.T, c conditions) (run *ledger.Run) {
-	synctest.Test(t, func(t *testing.T) {
-		h := newHost(t, c.fake)
-		h.stall = c.stall
-		r := newRig(new(script).pause(time.Second+c.lead).sentences(1+c.more, c.words), h.as("primary"))
-		r.block, r.Chunk, r.Primary.Target.Link, r.Primary.Options.EndpointSilence = c.block, c.chunk, c.link, c.silence
-		r.Primary.PerUtterance, r.settings, r.streams = c.perUtterance, ledgertest.Settings(c.settings...), c.streams
-		run = r.runWhole(t)
-	})
+	synctest.Test(t, func(t *testing.T) { run = c.rig(t).runWhole(t) })
 	return run
 }
 

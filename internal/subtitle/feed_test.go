@@ -107,6 +107,27 @@ func TestTerminal(t *testing.T) {
 	step(show(*end), "<erase>")
 }
 
+func TestStatusLineShowsTheMiddleWord(t *testing.T) {
+	u := ledger.Utterance{Valid: true, Final: &ledger.FinalWait{}}
+	for _, recognition := range []ledger.Millis{900, -100, 200} {
+		wait := ledger.WordWait{Capture: 10, Transport: 2, Recognition: recognition, Total: 12 + recognition}
+		u.Words = append(u.Words, ledger.TimedWord{Shown: &wait})
+	}
+	if got := describeWait(&u); got != "word shown 212: capture 10 · transport 2 · recognition 200 ms" {
+		t.Error(got)
+	}
+}
+
+func TestJSONFinalsCarryWords(t *testing.T) {
+	u := Update{Update: text(ledger.TypeFinal, 0, "Hi")}
+	u.Event.Text.Words = &ledger.Words{{Text: " Hi", Start: 70_000, End: 180_500}}
+	var out strings.Builder
+	must(t, JSON{Out: &out}.Show(&u))
+	if !strings.Contains(out.String(), `"words":[{"text":"Hi","start_ms":70,"end_ms":180.5}]`) {
+		t.Error(out.String())
+	}
+}
+
 // BenchmarkScreen reports the work per partial, which must not depend on -benchtime.
 func BenchmarkScreen(b *testing.B) {
 	s := &screen{layout: standard}
