@@ -97,7 +97,7 @@ func TestMicrophoneIsHeardAndHeardAgainAfterItsServerRestarts(t *testing.T) {
 	if err := live.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	live.expect("the largest part is")
+	live.expect("longest stall")
 	if err := live.Wait(); err != nil {
 		t.Error(err)
 	}

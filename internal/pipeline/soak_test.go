@@ -29,7 +29,7 @@ func TestSoak(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "soak.jsonl")
 	if *soakDir != "" {
 		speech, period = talk(760, 12).sentences(1, 2500).sentences(762, 12), 10*time.Minute
-		allowedMB = 0.7 // the summary keeps each utterance's figures
+		allowedMB = 2 // the summary keeps the figures of each utterance and word
 		path = filepath.Join(*soakDir, "two-hours.jsonl")
 	}
 	file, err := os.Create(path)
