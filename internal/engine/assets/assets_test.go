@@ -196,7 +196,7 @@ func TestAFileBesideTheExecutableComesFirst(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer os.Remove(beside)
-	file, err := Store{Dir: t.TempDir(), LookOnly: true}.VAD(t.Context())
+	file, err := Store{Executable: executable, Dir: t.TempDir(), LookOnly: true}.VAD(t.Context())
 	if got, _ := os.ReadFile(file); string(got) != "bundled" {
 		t.Errorf("VAD = %q, %v", file, err)
 	}
