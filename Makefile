@@ -65,7 +65,12 @@ lint-shell:
 	shellcheck scripts/*.sh .ci/run
 
 bench: setup .tools/bench/ready
+ifdef TALKS
+	@scripts/need.sh ffmpeg
+	.tools/bench/bin/python -m bench.talks "$(TALKS)" $(ARGS)
+else
 	.tools/bench/bin/python -m bench "$(CLIPS)" $(ARGS)
+endif
 
 fixtures: .tools/fixtures/ready
 	.tools/fixtures/bin/python audio-fixtures/recipe.py

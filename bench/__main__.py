@@ -1,17 +1,15 @@
 """Stream a folder of clips through captions and its peers, and compare errors, waits and cost."""
 
 import argparse
-import os
-import sys
 import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from bench import drivers, plot, report, results, sets
+from bench import command_line, drivers, plot, report, results, sets
 from bench.clips import BenchError, Recording, find_clips
+from bench.command_line import say
 from bench.stream import stream
-from interop.install import QUIET, InteropError
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,20 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--language", default="en", help="language of the clips (default en)")
     add("--only", nargs="+", choices=drivers.NAMES, help="run only these captioners")
     add("--presets", action="store_true", help="also run --preset fast and --preset accurate")
-    add("--also", action="append", default=[], metavar="'FLAGS'", help="also run captions FLAGS")
-    add("--save", type=Path, metavar="FOLDER", help="for runs and the report (default: a new one)")
-    again = parser.add_mutually_exclusive_group().add_argument
-    again("--resume", action="store_true", help="skip the runs that the folder has")
-    again("--rescore", action="store_true", help="run nothing; report on the folder")
-    arguments = parser.parse_args()
-    if not arguments.save and (arguments.resume or arguments.rescore):
-        parser.error("--resume and --rescore need --save FOLDER")
-    arguments.save = arguments.save or Path("bin", time.strftime("bench-%Y%m%d-%H%M%S"))
-    return arguments
-
-
-def say(message: str) -> None:
-    print(f"{time.strftime('%H:%M:%S')} {message}", file=sys.stderr)
+    return command_line.parse_with_saving(parser)
 
 
 def chosen_recordings(arguments: argparse.Namespace) -> dict[str, Recording]:
@@ -105,20 +90,13 @@ def write_report(folder: Path) -> None:
     say(f"wrote report.md and latency-errors.svg in {folder}")
 
 
-def main() -> None:
+def main() -> list[str]:
     arguments = parse_arguments()
-    os.environ.update(QUIET)
     with tempfile.TemporaryDirectory() as scratch:
         failed = [] if arguments.rescore else measure(arguments, Path(scratch))
     write_report(arguments.save)
-    if failed:
-        raise BenchError(f"{', '.join(failed)} failed, so the report lacks those runs or is stale")
+    return failed
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (BenchError, InteropError, OSError) as error:
-        sys.exit(f"bench: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    command_line.run(main)

@@ -23,15 +23,22 @@ FAST = "captions-fast"
 ACCURATE = "captions-accurate"
 PEERS = ["realtimestt", "realtimestt-fast", "whisperlive", "whisperlive-fast"]
 NAMES = [OURS, FAST, ACCURATE, *PEERS]
+BINARY = Path(__file__).resolve().parent.parent / "bin" / "captions"
+PEERS_WEIGHTS = ["--preset", "balanced"]
 
 
-def captions(flags: list[str], language: str, scratch: Path) -> list[str]:
-    binary = Path(__file__).resolve().parent.parent / "bin" / "captions"
+def captions(binary: Path, flags: list[str], archive: Path) -> list[str]:
     streaming = ["live", "--input", "-", "--format", "json"]
-    line = [str(binary), *streaming, "--language", language, "--archive", str(scratch), *flags]
-    # A first start may fetch and quantize its model, which the peers do outside their runs too.
+    return [str(binary), *streaming, "--archive", str(archive), *flags]
+
+
+def warm_up(line: list[str]) -> None:
+    """A first start may fetch and quantize its model, which the peers do outside their runs too."""
     stream(line, bytes(RATE // 5))
-    return line
+
+
+def whisperlive_python() -> Path:
+    return install.environment("whisperlive", "whisper-live==0.10.0") / "python"
 
 
 def peer(name: str, language: str) -> list[str]:
@@ -40,14 +47,15 @@ def peer(name: str, language: str) -> list[str]:
     if program == "realtimestt":
         python = install.environment(program, "realtimestt[recommended]==1.1.2") / "python"
         return [str(python), "-m", "bench.peers.realtimestt", *arguments]
-    python = install.environment(program, "whisper-live==0.10.0") / "python"
-    return [sys.executable, "-m", "bench.peers.whisperlive", str(python), *arguments]
+    return [sys.executable, "-m", "bench.peers.whisperlive", str(whisperlive_python()), *arguments]
 
 
 def command(name: str, language: str, scratch: Path) -> list[str]:
     """Take one of NAMES, or "captions FLAGS", and a folder that is removed after the runs."""
     if name in PEERS:
         return peer(name, language)
-    if name in (FAST, ACCURATE):
-        return captions(["--preset", name.partition("-")[2]], language, scratch)
-    return captions(shlex.split(name)[1:], language, scratch)
+    is_preset = name in (FAST, ACCURATE)
+    flags = ["--preset", name.partition("-")[2]] if is_preset else shlex.split(name)[1:]
+    line = captions(BINARY, [*PEERS_WEIGHTS, "--language", language, *flags], scratch)
+    warm_up(line)
+    return line

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from bench.clips import BenchError, Recording, Sentence
@@ -30,17 +31,26 @@ def digest(recording: Recording) -> str:
     return hashlib.sha256(recording.pcm).hexdigest()
 
 
-def save(result: Result, folder: Path) -> None:
-    path = folder / f"{quote(result.captioner, safe='')}.{result.set_name}{SUFFIX}"
+def write_json(path: Path, value: object) -> None:
+    """Write the whole file or none of it."""
     unfinished = path.with_suffix(".tmp")
-    unfinished.write_text(json.dumps(asdict(result), indent=1, ensure_ascii=False), "utf-8")
+    unfinished.write_text(json.dumps(value, indent=1, ensure_ascii=False), "utf-8")
     unfinished.replace(path)
+
+
+def save(result: Result, folder: Path) -> None:
+    name = f"{quote(result.captioner, safe='')}.{result.set_name}{SUFFIX}"
+    write_json(folder / name, asdict(result))
+
+
+def run_from(saved: dict[str, Any]) -> Run:
+    return replace(Run(**saved), shown=[Shown(**event) for event in saved["shown"]])
 
 
 def read(path: Path) -> Result:
     try:
         saved = json.loads(path.read_text("utf-8"))
-        run = Run(**saved["run"] | {"shown": [Shown(**event) for event in saved["run"]["shown"]]})
+        run = run_from(saved["run"])
         sentences = [Sentence(**sentence) for sentence in saved["sentences"]]
         return Result(**saved | {"run": run, "sentences": sentences})
     except (ValueError, KeyError, TypeError) as error:
