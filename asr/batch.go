@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"captions/transport"
@@ -38,6 +39,8 @@ type batch struct {
 	model   string
 	// posts holds the requests in flight, in order.
 	posts chan *post
+	// textOnly is set once the server is known not to give word times.
+	textOnly atomic.Bool
 	// finish closes posts.
 	finish func()
 
@@ -66,6 +69,7 @@ func openBatch(ctx context.Context, target transport.Target, options Options) (S
 		b.model = cmp.Or(options.Model, "whisper-1")
 		b.info.Model, b.info.Effective["model"] = options.Model, options.Model
 	}
+	b.textOnly.Store(strings.HasPrefix(b.model, "gpt-")) // they refuse verbose_json
 	var err error
 	b.info.Timing, err = b.connect(ctx)
 	if err != nil {

@@ -2,17 +2,22 @@ package asr
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime/multipart"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"captions/ledger"
 	"captions/transport"
 )
 
@@ -47,10 +52,24 @@ func (b *batch) connect(ctx context.Context) (transport.Timing, error) {
 	return watch.Timing(), nil
 }
 
+// transcribe asks for word times, and does without if the server refuses that.
 func (b *batch) transcribe(p *post, pcm []float32) error {
+	withWords := !b.textOnly.Load()
+	err := b.request(p, pcm, withWords)
+	refusal, refused := errors.AsType[*transport.RefusedError](err)
+	if !withWords || !refused || !slices.Contains(badFormStatuses, refusal.Status) {
+		return err
+	}
+	b.textOnly.Store(true)
+	return b.request(p, pcm, false)
+}
+
+var badFormStatuses = []int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusNotImplemented}
+
+func (b *batch) request(p *post, pcm []float32, withWords bool) error {
 	ctx, cancel := context.WithTimeout(b.over, postTimeout)
 	defer cancel()
-	body, contentType := b.form(pcm)
+	body, contentType := b.form(pcm, withWords)
 	request, err := b.target.NewRequest(ctx, bytes.NewReader(body))
 	if err != nil {
 		return err
@@ -84,39 +103,63 @@ func (b *batch) transcribe(p *post, pcm []float32) error {
 	p.lastByte = time.Now()
 	b.frame(p.lastByte, "<", transport.Message{Data: answer})
 	p.raw = b.quote(transport.Message{Data: answer})
-	text, ok := transcribed(answer)
+	text, words, ok := transcribed(answer)
 	if !ok { // whisper.cpp gives its errors with 200
 		return &ServerError{Reason: p.raw + `, which has no "text"; is the address's path right?`}
 	}
-	p.result.Text = text
+	clipClock := clock{rate: batchRate, given: int64(len(pcm))}
+	p.result.Text, p.result.Words = text, clipClock.locateWords(words, time.Second)
+	p.result.Detail = p.result.Moved(func(pos ledger.Micros, _ bool) ledger.Micros {
+		return pos + ledger.ToMicros(*p.result.Start)
+	})
 	if ms, err := strconv.ParseInt(response.Header.Get("openai-processing-ms"), 10, 32); err == nil {
 		p.result.Compute = new(time.Duration(ms) * time.Millisecond)
 	}
 	return nil
 }
 
-// transcribed returns an answer's text, on one line.
-func transcribed(answer []byte) (string, bool) {
-	var reply struct{ Text *string }
-	if json.Unmarshal(answer, &reply) != nil || reply.Text == nil {
-		return "", false
+// transcribed returns an answer's text, on one line, and its words. OpenAI lists
+// them for the whole clip; whisper.cpp lists each segment's tokens.
+func transcribed(answer []byte) (text string, words []TimedWord, ok bool) {
+	var reply struct {
+		Text     string
+		Words    []TimedWord
+		Segments []struct{ Words []TimedWord }
 	}
-	return strings.Join(strings.Fields(clip(*reply.Text, maxText)), " "), true
+	if !Decode(transport.Message{Data: answer}, &reply) || gjson.GetBytes(answer, "text").Type != gjson.String {
+		return "", nil, false
+	}
+	if len(reply.Words) == 0 {
+		for _, segment := range reply.Segments {
+			reply.Words = append(reply.Words, joinTokens(segment.Words)...)
+		}
+	}
+	return strings.Join(strings.Fields(clip(reply.Text, maxText)), " "), reply.Words, true
+}
+
+// fields returns a request's settings; an empty one is not sent.
+func (b *batch) fields(withWords bool) map[string]string {
+	fields := map[string]string{
+		"model": b.model, "language": b.options.LanguageCode(), "prompt": b.options.Prompt, "response_format": "json",
+	}
+	if withWords {
+		fields["response_format"], fields["timestamp_granularities[]"] = "verbose_json", "word"
+	}
+	if b.isWhisperCpp() {
+		fields["language"] = cmp.Or(fields["language"], "auto") // its default is English
+		fields["no_language_probabilities"] = "true"            // which cost a pass of their own
+		fields["max_len"] = strconv.Itoa(maxText)               // or timed text breaks at 60 characters, inside words
+	}
+	return fields
 }
 
 // form returns a request's body. Writes to memory cannot fail.
-func (b *batch) form(pcm []float32) (body []byte, contentType string) {
+func (b *batch) form(pcm []float32, withWords bool) (body []byte, contentType string) {
 	var buffer bytes.Buffer
 	form := multipart.NewWriter(&buffer)
-	language := b.options.LanguageCode()
-	if language == "" && b.isWhisperCpp() {
-		language = "auto" // its default is English
-	}
-	for _, field := range [][2]string{
-		{"model", b.model}, {"language", language}, {"prompt", b.options.Prompt}, {"response_format", "json"},
-	} {
-		if field[1] != "" {
-			_ = form.WriteField(field[0], field[1])
+	for name, value := range b.fields(withWords) {
+		if value != "" {
+			_ = form.WriteField(name, value)
 		}
 	}
 	file, _ := form.CreateFormFile("file", "utterance.wav")

@@ -72,6 +72,6 @@ func (b *builtin) result(r wire.Reply) {
 		Utterance: *r.Utterance, Text: r.Text, Final: r.Type == wire.TypeFinal, Language: r.Language, Reason: r.Reason,
 		Start: b.at(r.Start), End: b.at(r.End), Consumed: b.at(r.Consumed), Endpoint: b.at(r.Endpoint),
 		Window: r.Window.Duration(), Queue: r.Queue.Duration(), Compute: r.Compute.Duration(), Hidden: r.Hidden.Duration(),
-		Detail: r.Detail,
+		Detail: b.locateDetail(r.Detail),
 	})
 }

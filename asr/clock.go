@@ -113,21 +113,6 @@ func (c *clock) Locate(count float64, unit time.Duration) *time.Duration {
 func (c *clock) seconds(s float64) *time.Duration { return c.Locate(s, time.Second) }
 func (c *clock) millis(ms float64) *time.Duration { return c.Locate(ms, time.Millisecond) }
 
-// A TimedWord is a word with its times, in the unit that its server uses.
-type TimedWord struct {
-	Text  string  `json:"text"`
-	Start float64 `json:"start"`
-	End   float64 `json:"end"`
-}
-
-// Timed returns r with the times of its words.
-func (c *clock) Timed(r Result, words []TimedWord, unit time.Duration) Result {
-	if len(words) > 0 {
-		r.Start, r.End = c.Locate(words[0].Start, unit), c.Locate(words[len(words)-1].End, unit)
-	}
-	return r
-}
-
 func (c *clock) noteForce(flush bool) {
 	c.forces = append(c.forces[max(0, len(c.forces)-remembered):], force{at: c.Position(), flush: flush})
 	c.speaking = false

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"captions/asr"
@@ -40,6 +41,7 @@ func TestSentencesComeOnceInOrderAndInPlace(t *testing.T) {
 				got := wantFinals(t, events, "w1 w2 w3", "w4 w5", "w4 w5")
 				for i, e := range got {
 					checkPlace(t, e.Result, said[i])
+					checkWords(t, s.Name, e.Result, said[i])
 					if i > 0 && e.Result.Utterance <= got[i-1].Result.Utterance {
 						t.Errorf("final %d has number %d", i, e.Result.Utterance)
 					}
@@ -66,6 +68,51 @@ func checkPlace(t *testing.T, r asr.Result, s sentence) {
 		if at != nil && (*at < s.end-20*ms || *at > s.end+silence+1500*ms || name == "End" && *at > s.end+silence+20*ms) {
 			t.Errorf("%q has %s %v, but was spoken up to %v", r.Text, name, *at, s.end)
 		}
+	}
+}
+
+// untimed are the servers that give no word times that can be placed.
+var untimed = []string{
+	"sherpa-python", "funasr-python", "funasr-online-cpp", "funasr-online-python", "openai-realtime", "speech-to-speech",
+}
+
+// checkWords wants each word of a final where it was spoken, whatever silence the adapter has added.
+func checkWords(t *testing.T, server string, r asr.Result, s sentence) {
+	t.Helper()
+	want, words := strings.Fields(r.Text), r.Words.All()
+	if slices.Contains(untimed, server) {
+		want = nil
+	}
+	if len(words) != len(want) {
+		t.Fatalf("%q has the words %v", r.Text, words)
+	}
+	tolerance := 20 * ms
+	if server == "sherpa-cpp" {
+		tolerance = 80 * ms // it does not say where a token ends
+	}
+	for i, w := range words {
+		start := s.start + time.Duration(i)*(asrtest.WordLength+asrtest.WordGap)
+		off := max((w.Start.Duration() - start).Abs(), (w.End.Duration() - start - asrtest.WordLength).Abs())
+		if strings.TrimSpace(w.Text) != want[i] || off > tolerance {
+			t.Errorf("word %d of %q is %+v, but was spoken from %v", i, r.Text, w, start)
+		}
+	}
+}
+
+func TestABatchServerThatRefusesWordTimesStillCaptions(t *testing.T) {
+	for model, wantPosts := range map[string]int{"plain": 3, "gpt-4o-transcribe": 2} {
+		synctest.Test(t, func(t *testing.T) {
+			var dump bytes.Buffer
+			options := usual
+			options.Model, options.Dump = model, &dump
+			r := open(t, asr.OpenAIHTTP, asrtest.OpenAIHTTP.Start(t, asrtest.Options{}).Target(), options)
+			r.say(1)
+			r.say(2)
+			wantFinals(t, r.finish(), "w1", "w2")
+			if posts := strings.Count(dump.String(), "> POST"); posts != wantPosts {
+				t.Errorf("%s took %d requests, want %d", model, posts, wantPosts)
+			}
+		})
 	}
 }
 

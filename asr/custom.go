@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -16,8 +17,8 @@ type custom struct {
 	Kit
 	p    customProtocol
 	fill *strings.Replacer
-	// soFar is the current utterance's text.
-	soFar string
+	// soFar is the current utterance.
+	soFar Result
 	// firstSeq is the server's number for its first result.
 	firstSeq *int64
 }
@@ -133,10 +134,11 @@ func (c *custom) result(message gjson.Result) {
 	} else if text.Type != gjson.String {
 		whole = false // a bare mark of finality ends the text that is showing
 	}
+	if c.p.Words != "" {
+		r = c.Timed(r, c.words(message.Get(c.p.Words)), time.Second)
+	}
 	if position := message.Get(c.p.Position); c.p.Position != "" && position.Exists() {
-		if count, err := strconv.ParseFloat(position.String(), 64); err == nil {
-			c.place(&r, count)
-		}
+		c.place(&r, c.seconds(c.inSeconds(position)))
 	}
 	show := func() { c.show(r, whole) }
 	if seq := message.Get(c.p.Sequence); c.p.Sequence != "" && seq.Type == gjson.Number {
@@ -149,8 +151,21 @@ func (c *custom) result(message gjson.Result) {
 	}
 }
 
-func (c *custom) place(r *Result, count float64) {
-	at := c.seconds(count / map[string]float64{"s": 1, "ms": 1000, "samples": float64(c.p.Rate)}[c.p.PositionUnit])
+func (c *custom) inSeconds(position gjson.Result) float64 {
+	return timeIn(position) / map[string]float64{"s": 1, "ms": 1000, "samples": float64(c.rate)}[c.p.PositionUnit]
+}
+
+func (c *custom) words(list gjson.Result) []TimedWord {
+	var words []TimedWord
+	list.ForEach(func(_, w gjson.Result) bool {
+		start, end := c.inSeconds(w.Get(c.p.WordStart)), c.inSeconds(w.Get(c.p.WordEnd))
+		words = append(words, TimedWord{w.Get(c.p.WordText).Str, start, end})
+		return len(words) < maxWords
+	})
+	return words
+}
+
+func (c *custom) place(r *Result, at *time.Duration) {
 	switch {
 	case c.p.PositionMeans == "word-end":
 		r.End = at
@@ -163,14 +178,15 @@ func (c *custom) place(r *Result, count float64) {
 
 func (c *custom) show(r Result, whole bool) {
 	if !whole {
-		r.Text = clip(c.soFar+r.Text, maxText)
+		r.Text, r.Words = clip(c.soFar.Text+r.Text, maxText), appendWords(c.soFar.Words, r.Words)
+		r.Start = cmp.Or(c.soFar.Start, r.Start)
 	}
-	c.soFar = r.Text
+	c.soFar = r
 	if !r.Final {
 		c.Partial(r)
 		return
 	}
-	c.soFar = ""
+	c.soFar = Result{}
 	if r.Endpoint == nil {
 		r = c.Credit(r)
 	}

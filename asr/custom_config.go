@@ -58,6 +58,12 @@ type Custom struct {
 	Position      string `toml:"position"`
 	PositionUnit  string `toml:"position-unit"`
 	PositionMeans string `toml:"position-means"`
+	// Words is the path of an array of timed words. WordText, WordStart and WordEnd are
+	// paths within one, by default word, start and end. The times are in PositionUnit.
+	Words     string `toml:"words"`
+	WordText  string `toml:"word-text"`
+	WordStart string `toml:"word-start"`
+	WordEnd   string `toml:"word-end"`
 	// Sequence is the path of a number that rises by one with each result.
 	Sequence string `toml:"sequence"`
 	// Error is the path of an error's text. It is fatal unless the condition Retry holds.
@@ -152,6 +158,10 @@ func (c Custom) check() (customProtocol, error) {
 	if c.Final == "" {
 		m.add("final", `is missing; give the condition that marks a final, such as "is_final" or "type == final"`)
 	}
+	if c.Words == "" && c.WordText+c.WordStart+c.WordEnd != "" {
+		m.add("words", `is missing; give the path of the array of words, such as "result.words"`)
+	}
+	c.WordText, c.WordStart, c.WordEnd = cmp.Or(c.WordText, "word"), cmp.Or(c.WordStart, "start"), cmp.Or(c.WordEnd, "end")
 	if c.Audio != "" && strings.Count(c.Audio, "{audio}") != 1 {
 		m.add("audio", "must hold {audio} once; leave it out to send binary frames")
 	}
@@ -174,6 +184,10 @@ func (c Custom) check() (customProtocol, error) {
 	m.path("text", c.Text)
 	m.path("final-text", c.FinalText)
 	m.path("position", c.Position)
+	m.path("words", c.Words)
+	m.path("word-text", c.WordText)
+	m.path("word-start", c.WordStart)
+	m.path("word-end", c.WordEnd)
 	m.path("sequence", c.Sequence)
 	m.path("error", c.Error)
 	p := customProtocol{

@@ -145,10 +145,11 @@ func (d *deepgram) window(reply deepgramReply) {
 	if d.frozen.Text == "" {
 		text = strings.TrimSpace(strings.TrimLeftFunc(text, isClosing)) // the last utterance's, come too late
 	}
-	r := Result{Text: joinWords(d.frozen.Text, text), Start: d.frozen.Start, End: d.frozen.End}
+	r := Result{Text: joinWords(d.frozen.Text, text), Start: d.frozen.Start, End: d.frozen.End, Detail: d.frozen.Detail}
 	if strings.TrimLeftFunc(text, isClosing) != "" {
 		timed := d.Timed(Result{}, best.Words, time.Second)
 		r.Start, r.End = cmp.Or(r.Start, timed.Start), timed.End
+		r.Words = appendWords(r.Words, timed.Words)
 	}
 	if !d.imitation {
 		r.Consumed = d.seconds(to)

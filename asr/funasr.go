@@ -2,6 +2,7 @@ package asr
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"time"
 
@@ -118,7 +119,7 @@ func (f *funASR) Parse(m transport.Message) error {
 
 	r := Result{Text: reply.Text}
 	if offline {
-		r.Start, r.End = f.times(reply.Timestamp)
+		r = f.timed(r, reply.Timestamp)
 	} else {
 		f.soFar = clip(f.soFar+reply.Text, maxText)
 		r.Text = f.soFar
@@ -141,14 +142,25 @@ func (f *funASR) Parse(m transport.Message) error {
 	return nil
 }
 
-// times reads C++'s word times, a JSON array within a string. Python's count
+// funWord matches what the server times: a Chinese character or a word, without punctuation.
+var funWord = regexp.MustCompile(`\p{Han}|[^\p{Han}\s\p{P}]+(?:['&-][^\p{Han}\s\p{P}]+)*`)
+
+// timed reads C++'s word times, a JSON array within a string. Python's count
 // from a segment's start, which it does not give.
-func (f *funASR) times(timestamp json.RawMessage) (start, end *time.Duration) {
+func (f *funASR) timed(r Result, timestamp json.RawMessage) Result {
 	var inner string
-	var words [][2]float64
-	if json.Unmarshal(timestamp, &inner) != nil || json.Unmarshal([]byte(inner), &words) != nil || len(words) == 0 {
-		return nil, nil
+	var times [][2]float64
+	if json.Unmarshal(timestamp, &inner) != nil || json.Unmarshal([]byte(inner), &times) != nil {
+		return r
 	}
 	origin := f.origin.Seconds() * 1000
-	return f.millis(origin + words[0][0]), f.millis(origin + words[len(words)-1][1])
+	texts := funWord.FindAllString(cleanText(r.Text), -1)
+	words := make([]TimedWord, len(times))
+	for i, t := range times {
+		words[i].Start, words[i].End = origin+t[0], origin+t[1]
+		if len(texts) == len(times) { // or nothing says which word has which time
+			words[i].Text = texts[i]
+		}
+	}
+	return f.Timed(r, words, time.Millisecond)
 }

@@ -25,13 +25,13 @@ var parsers = map[string]parser{
 {"type":"status","lag_us":5}
 {"type":"partial","seq":2,"utterance":0,"text":"a","consumed":100,"compute_us":5}
 {"type":"notice","kind":"dropped","start":1,"end":2}
-{"type":"final","seq":3,"utterance":0,"text":"a b","start":1,"end":200,"endpoint":300}`},
+{"type":"final","seq":3,"utterance":0,"text":"a b","start":1,"end":200,"endpoint":300,"words":[{"text":"a","start":1,"end":90}]}`},
 	"vosk": {func() Adapter { return &vosk{} }, `{"partial" : ""}
 {"partial" : "a"}
 {"result":[{"conf":1,"start":0.1,"end":0.2,"word":"a"}],"text":"a"}`},
 	"sherpa": {func() Adapter { return &sherpa{} }, `{"text":"","segment":0}
 {"text":"a","segment":0}
-{"text":"b","segment":1,"timestamps":[0.1,0.2],"start_time":0.1,"is_final":true}
+{"text":"b","segment":1,"tokens":[" b","<0x41>"],"timestamps":[0.1,0.2],"start_time":0.1,"is_final":true}
 Done!`},
 	"funasr": {func() Adapter { return &funASR{mode: "2pass"} }, `{"mode":"2pass-online","text":"你","timestamp":1700000000000}
 {"mode":"2pass-offline","text":"你好。","timestamp":"[[10,20],[20,90]]","is_final":false}
@@ -42,7 +42,7 @@ Done!`},
 {"segments":[{"start":"0.000","end":"0.200","text":" a b","completed":false}]}
 {"segments":[{"start":"0.000","end":"0.200","text":" a b","completed":false}]}
 {"segments":[{"start":"0.000","end":"0.200","text":" a b","completed":false}]}
-{"segments":[{"start":"0.000","end":"0.300","text":" a b c","completed":true},{"start":"0.3","end":"0.5","text":"你好"}]}
+{"segments":[{"start":"0.000","end":"0.300","text":" a b c","words":[{"word":" a b","start":"0","end":"0.1"},{"word":" c","start":"0.1","end":"0.3"}],"completed":true},{"start":"0.3","end":"0.5","text":"你好"}]}
 {"status":"WARNING","message":"x"}`},
 	"deepgram":       {func() Adapter { return &deepgram{genuine: true} }, deepgramSeed},
 	"whisperlivekit": {func() Adapter { return &deepgram{} }, `{"type":"Metadata"}` + "\n" + deepgramSeed},
@@ -61,15 +61,15 @@ Done!`},
 {"type":"Turn","turn_order":2,"end_of_turn":true,"transcript":"b","words":[{"text":"b","start":100,"end":190}]}
 {"type":"Warning","warning":"x"}`},
 	"custom": {func() Adapter {
-		p, _ := Custom{Text: "r.0.t", Final: "k == f", TextMode: "delta", Position: "p", Sequence: "n", Error: "e", Flush: "x"}.check()
+		p, _ := Custom{Text: "r.0.t", Final: "k == f", TextMode: "delta", Position: "p", Sequence: "n", Error: "e", Flush: "x", Words: "w"}.check()
 		return &custom{p: p}
-	}, `{"r":[{"t":"a"}],"n":1,"p":0.1}
+	}, `{"r":[{"t":"a"}],"n":1,"p":0.1,"w":[{"word":"a","start":0,"end":0.1}]}
 {"r":[{"t":" b"}],"n":3,"k":"f","p":"0.2"}
 {"r":[{"t":" c"}],"n":2}`},
 }
 
-const deepgramSeed = `{"type":"Results","start":0,"duration":0.1,"channel":{"alternatives":[{"transcript":"a","words":[{"start":0,"end":0.1}]}]}}
-{"type":"Results","start":0,"duration":0.2,"is_final":true,"channel":{"alternatives":[{"transcript":"a","words":[{"start":0,"end":0.1}]}]}}
+const deepgramSeed = `{"type":"Results","start":0,"duration":0.1,"channel":{"alternatives":[{"transcript":"a","words":[{"word":"a","start":0,"end":0.1}]}]}}
+{"type":"Results","start":0,"duration":0.2,"is_final":true,"channel":{"alternatives":[{"transcript":"a","words":[{"word":"a","start":0,"end":0.1}]}]}}
 {"type":"UtteranceEnd","channel":[0,1],"last_word_end":0.1}
 {"type":"Results","start":0.2,"duration":0.2,"is_final":true,"speech_final":true,"channel":{"alternatives":[{"transcript":". b"}]}}`
 
@@ -105,6 +105,11 @@ func (p parser) converse(t *testing.T, lines string) (texts int) {
 				t.Fatalf("position %v from %q", *at, lines)
 			}
 		}
+		for _, w := range r.Words.All() {
+			if !utf8.ValidString(w.Text) || w.Start < 0 || w.Start > w.End || w.End.Duration() > c.Position() {
+				t.Fatalf("word %+v from %q", w, lines)
+			}
+		}
 		if e.Kind == Text {
 			texts++
 		}
@@ -133,10 +138,10 @@ func FuzzBatch(f *testing.F) {
 	f.Fuzz(checkBatch)
 }
 
-const batchSeed = `{"text":" a\n b","segments":[{"start":0}]}`
+const batchSeed = `{"text":" a\n b","segments":[{"start":0,"words":[{"word":" a","start":0,"end":1},{"word":"b"}]}]}`
 
 func checkBatch(t *testing.T, answer string) {
-	if text, _ := transcribed([]byte(answer)); !utf8.ValidString(text) || len(text) > maxText || strings.Contains(text, "\n") {
+	if text, _, _ := transcribed([]byte(answer)); !utf8.ValidString(text) || len(text) > maxText || strings.Contains(text, "\n") {
 		t.Fatalf("text %q from %q", text, answer)
 	}
 }

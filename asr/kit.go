@@ -144,7 +144,11 @@ func (k *Kit) Partial(r Result) {
 }
 
 // Final ends the current utterance. A blank one is reported only if it tells something.
+// One without Words keeps those of a partial with the same text.
 func (k *Kit) Final(r Result) {
+	if r.Words == nil && cleanText(r.Text) == k.open.Text {
+		r.Words = k.open.Words
+	}
 	if cleanText(r.Text) != "" || k.open.Text != "" || r.Endpoint != nil {
 		r.Utterance, r.Final = k.utterance, true
 		k.publish(r)

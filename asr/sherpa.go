@@ -1,6 +1,8 @@
 package asr
 
 import (
+	"encoding/hex"
+	"strings"
 	"time"
 
 	"captions/transport"
@@ -18,6 +20,8 @@ const (
 	sherpaPause = 2 * time.Second
 	// tokenLength bounds a token, of which the server times only the start.
 	tokenLength = 0.4 // seconds
+	// tokenFrame is the step in which the server times tokens.
+	tokenFrame = 0.04
 )
 
 type sherpa struct {
@@ -36,6 +40,7 @@ func (s *sherpa) Parse(m transport.Message) error {
 	var reply struct {
 		Text       *string
 		Segment    int
+		Tokens     []string
 		Timestamps []float64
 		StartTime  float64 `json:"start_time"`
 		IsFinal    bool    `json:"is_final"`
@@ -52,6 +57,7 @@ func (s *sherpa) Parse(m transport.Message) error {
 		r.Start = s.seconds(reply.StartTime + reply.Timestamps[0])
 		r.End = s.seconds(reply.StartTime + reply.Timestamps[n-1] + tokenLength)
 	}
+	r.Words = s.locateWords(sherpaWords(reply.Tokens, reply.Timestamps, reply.StartTime), time.Second)
 	switch {
 	case !reply.IsFinal:
 		s.Partial(r)
@@ -61,4 +67,20 @@ func (s *sherpa) Parse(m transport.Message) error {
 		s.Final(s.Credit(r))
 	}
 	return nil
+}
+
+// sherpaWords lets a word last from the frame of its first token to that of its last.
+func sherpaWords(tokens []string, times []float64, origin float64) []TimedWord {
+	if len(tokens) != len(times) {
+		return nil
+	}
+	timed := make([]TimedWord, len(tokens))
+	for i, token := range tokens {
+		if digits, isByte := strings.CutPrefix(token, "<0x"); isByte {
+			part, _ := hex.DecodeString(strings.TrimSuffix(digits, ">")) // of a character
+			token = string(part)
+		}
+		timed[i] = TimedWord{strings.ReplaceAll(token, "▁", " "), origin + times[i], origin + times[i] + tokenFrame}
+	}
+	return joinTokens(timed)
 }

@@ -52,6 +52,7 @@ type whisperLive struct {
 type liveSegment struct {
 	Start, End, Text string
 	Completed        bool
+	Words            []TimedWord
 }
 
 func (w *whisperLive) Hello() {
@@ -70,9 +71,13 @@ func (w *whisperLive) Hello() {
 		Task     string   `json:"task"`
 		Model    string   `json:"model"`
 		UseVAD   bool     `json:"use_vad"`
+		Words    bool     `json:"word_timestamps"`
 		Prompt   string   `json:"initial_prompt,omitempty"`
 		Detector detector `json:"vad_parameters"`
-	}{rand.Text(), language, "transcribe", cmp.Or(o.Model, "small"), true, o.Prompt, detector{cmp.Or(o.VADThreshold, 0.5)}})
+	}{
+		rand.Text(), language, "transcribe", cmp.Or(o.Model, "small"), true, true, o.Prompt,
+		detector{cmp.Or(o.VADThreshold, 0.5)},
+	})
 }
 
 func (w *whisperLive) Audio(a Audio) {
@@ -186,10 +191,14 @@ func (w *whisperLive) takeSegment(s liveSegment, start, end float64) {
 	if len(w.promoted) > 0 {
 		known, repeated := overlap(w.promoted, words)
 		r.Text, r.Start = strings.Join(splitWords(r.Text)[repeated:], ""), w.seconds(min(end, w.promotedEnd))
+		for repeated > 0 && len(s.Words) > 0 {
+			repeated, s.Words = repeated-len(splitWords(s.Words[0].Text)), s.Words[1:]
+		}
 		if s.Completed {
 			w.promoted = w.promoted[known:]
 		}
 	}
+	r.Words = w.locateWords(s.Words, time.Second)
 	w.shownTo = max(w.shownTo, *r.End)
 	if s.Completed {
 		w.completed = end
@@ -200,7 +209,7 @@ func (w *whisperLive) takeSegment(s liveSegment, start, end float64) {
 	}
 	w.Partial(r)
 	if r.Text != "" {
-		w.open.End, w.openEnd = r.End, end
+		w.open.End, w.open.Words, w.openEnd = r.End, r.Words, end
 	}
 }
 

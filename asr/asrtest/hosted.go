@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"captions/transport"
@@ -214,7 +215,20 @@ func transcriptions(s *Server, w http.ResponseWriter, r *http.Request) {
 	case <-s.stopped:
 		panic(http.ErrAbortHandler)
 	}
-	answer := []string{fmt.Sprintf(`{"text":%q}`, " "+recognizer.Flush().Text()+"\n")}
+	heard, times := recognizer.Flush(), ""
+	switch verbose := r.FormValue("response_format") == "verbose_json"; {
+	case verbose && !cpp && !strings.Contains(r.FormValue("model"), "whisper"):
+		http.Error(w, "response_format 'verbose_json' is not compatible with the model", http.StatusBadRequest)
+		return
+	case verbose && cpp: // its words are tokens
+		times = `,"segments":[{"words":[` + each(heard.Words, ",", func(w Word) string {
+			return fmt.Sprintf(`{"word":" w","start":%[1]v,"end":%[2]v},{"word":"%[4]d","start":%[2]v,"end":%[3]v}`,
+				w.Start.Seconds(), (w.Start+w.End).Seconds()/2, w.End.Seconds(), w.Number)
+		}) + "]}]"
+	case verbose && r.FormValue("timestamp_granularities[]") == "word":
+		times = `,"words":[` + timedWords(heard.Words, "word") + "]"
+	}
+	answer := []string{fmt.Sprintf(`{"text":%q%s}`, " "+heard.Text()+"\n", times)}
 	if s.options.Tamper != nil {
 		answer = s.options.Tamper(answer[0])
 	}

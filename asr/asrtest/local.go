@@ -10,6 +10,7 @@ import (
 
 	"captions/asr"
 	"captions/asr/wire"
+	"captions/ledger"
 	"captions/transport"
 )
 
@@ -33,6 +34,11 @@ func builtin(p *peer) {
 		r := wire.Reply{
 			Type: wire.TypePartial, Seq: seq, Utterance: new(utterance), Text: h.Text(),
 			Start: wire.ToSamples(h.start()), End: wire.ToSamples(h.end()), Consumed: wire.ToSamples(h.At),
+		}
+		r.Words = &ledger.Words{}
+		for _, w := range h.Words {
+			word := ledger.Word{Text: w.String(), Start: ledger.ToMicros(w.Start), End: ledger.ToMicros(w.End)}
+			*r.Words = append(*r.Words, word)
 		}
 		if h.Final {
 			r.Type, r.Reason, r.Endpoint = wire.TypeFinal, reason, r.Consumed
@@ -109,9 +115,13 @@ func sherpa(python bool) func(*peer) {
 			if python {
 				p.say(`{"text":%q,"segment":%d}`, h.Text(), segment)
 			} else {
-				// A token comes out near the end of its sound.
-				times := each(h.Words, ",", func(w Word) string { return fmt.Sprint((w.End - WordGap - origin).Seconds()) })
-				p.say(`{"text":%q,"timestamps":[%s],"segment":%d,"start_time":%v,"is_final":%t}`, h.Text(), times, segment, origin.Seconds(), h.Final)
+				// A word is two tokens, of which the last comes out near the end of its sound.
+				tokens := each(h.Words, ",", func(w Word) string { return fmt.Sprintf(`" w","%d"`, w.Number) })
+				times := each(h.Words, ",", func(w Word) string {
+					return fmt.Sprint((w.Start - origin).Seconds(), ",", (w.End - WordGap - origin).Seconds())
+				})
+				p.say(`{"text":%q,"tokens":[%s],"timestamps":[%s],"segment":%d,"start_time":%v,"is_final":%t}`,
+					h.Text(), tokens, times, segment, origin.Seconds(), h.Final)
 			}
 			if h.Final {
 				segment, origin = segment+1, h.At
@@ -232,7 +242,14 @@ func whisperLive(p *peer) {
 		}
 		var list []string
 		for i, h := range all {
-			list = append(list, fmt.Sprintf(`{"start":"%.3f","end":"%.3f","text":" %s","completed":%t}`, h.start().Seconds(), h.end().Seconds(), h.Text(), i < len(all)-1))
+			words := ""
+			if string(hello["word_timestamps"]) == "true" {
+				words = `,"words":[` + each(h.Words, ",", func(w Word) string {
+					return fmt.Sprintf(`{"word":" %v","start":"%.3f","end":"%.3f"}`, w, w.Start.Seconds(), w.End.Seconds())
+				}) + "]"
+			}
+			list = append(list, fmt.Sprintf(`{"start":"%.3f","end":"%.3f","text":" %s","completed":%t%s}`,
+				h.start().Seconds(), h.end().Seconds(), h.Text(), i < len(all)-1, words))
 		}
 		if p.at < time.Second {
 			return ""
@@ -267,6 +284,7 @@ func customDialect() asr.Dialect {
 		Flush: `{"type":"flush"}`, Close: `{"type":"stop"}`, KeepAlive: `{"type":"ping"}`, Done: "bye",
 		Text: "result.words", Final: "result.state == stable", Sequence: "n", Error: "failure",
 		Position: "result.samples", PositionUnit: "samples", PositionMeans: "consumed",
+		Words: "result.times", WordText: "0", WordStart: "1", WordEnd: "2",
 	}.Dialect()
 	if err != nil {
 		panic(err)
@@ -286,7 +304,11 @@ func inHouse(p *peer) {
 	report := func(heard ...Hypothesis) {
 		for _, h := range heard {
 			state := map[bool]string{false: "draft", true: "stable"}[h.Final]
-			p.say(`{"n":%d,"result":{"words":%q,"state":%q,"samples":%d}}`, n, h.Text(), state, samples(p.Rate, h.At))
+			times := each(h.Words, ",", func(w Word) string {
+				return fmt.Sprintf(`["%v",%d,%d]`, w, samples(p.Rate, w.Start), samples(p.Rate, w.End))
+			})
+			p.say(`{"n":%d,"result":{"words":%q,"times":[%s],"state":%q,"samples":%d}}`,
+				n, h.Text(), times, state, samples(p.Rate, h.At))
 			n++
 		}
 	}
