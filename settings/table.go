@@ -43,7 +43,7 @@ type Values struct {
 	FallbackCooldown          time.Duration
 
 	Columns, Lines, Stability int
-	MinDisplay                time.Duration
+	MinDisplay, Offset        time.Duration
 
 	Archive, LogLevel string
 
@@ -335,6 +335,11 @@ var Table = append([]Setting{
 		Name: "min-display", Group: GroupSubtitles, InEffect: AnyServer, Default: "1s", Fixed: true,
 		Help: "least time that a subtitle stays on screen",
 		kind: duration(0, 10*time.Second, func(v *Values) *time.Duration { return &v.MinDisplay }),
+	},
+	{
+		Name: "offset", Group: GroupSubtitles, InEffect: AnyServer, Default: "0s", Fixed: true,
+		Help: "time to add to every cue of an SRT or VTT file, to match a video; may be negative",
+		kind: duration(-24*time.Hour, 24*time.Hour, func(v *Values) *time.Duration { return &v.Offset }),
 	},
 
 	{

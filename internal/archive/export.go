@@ -26,7 +26,7 @@ func (a Archive) Export(w io.Writer, s Subject, format string) error {
 	if err != nil {
 		return err
 	}
-	return subtitle.Export(w, format, run)
+	return subtitle.Export(w, format, run, subtitle.LayoutOf(&run.Header))
 }
 
 func exportCSV(w io.Writer, members []member) error {

@@ -24,7 +24,7 @@ func said(number int, text string, edges ...ledger.Millis) ledger.Utterance {
 func export(t *testing.T, format string, utterances ...ledger.Utterance) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Export(&out, format, &ledger.Run{Utterances: utterances}); err != nil {
+	if err := Export(&out, format, &ledger.Run{Utterances: utterances}, standard); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -81,10 +81,10 @@ func TestExportTakesItsLayoutFromTheHeader(t *testing.T) {
 	run.Header.Settings = map[string]ledger.Setting{"columns": {Effective: new("10")}, "lines": {Effective: new("1")}, "min-display": {Effective: new("0s")}}
 	var out strings.Builder
 	want := "1\n00:00:00,000 --> 00:00:01,000\naaaa bbbb\n\n2\n00:00:01,000 --> 00:00:01,900\ncccc dddd\n\n"
-	if err := Export(&out, SRT, &run); err != nil || out.String() != want {
+	if err := Export(&out, SRT, &run, LayoutOf(&run.Header)); err != nil || out.String() != want {
 		t.Errorf("got %q, %v; want %q", &out, err, want)
 	}
-	if err := Export(&out, "ass", &run); err == nil {
+	if err := Export(&out, "ass", &run, standard); err == nil {
 		t.Error("an unknown format was accepted")
 	}
 }
@@ -113,21 +113,42 @@ func TestCuesAreOrderedFitAndKeepEveryWord(t *testing.T) {
 		layout := Layout{Columns: 10 + r.Intn(50), Lines: 1 + r.Intn(3), MinDisplay: time.Duration(r.Intn(3)) * time.Second}
 		talk, silences := randomTalk(r)
 		track := track{layout: layout}
-		var cues, asSpoken []cue
+		var cues []cue
+		var spoken []spokenWord
 		var heard, shown string
 		for _, u := range talk {
-			cues, asSpoken, heard = append(cues, track.add(&u)...), append(asSpoken, layout.split(&u)...), heard+u.Text
+			if r.Intn(2) == 0 {
+				giveWordTimes(r, &u)
+			}
+			cues, heard = append(cues, track.add(&u)...), heard+u.Text
+			spoken = append(spoken, spokenWords(&u, layout.Columns)...)
 		}
 		free := time.Duration(0)
-		for i, c := range append(cues, track.pending()...) {
-			spans := slices.ContainsFunc(silences, func(s span) bool { return c.start < s.end-time.Second && c.end > s.end-time.Second })
-			late := c.start - asSpoken[i].start
-			if c.start < free || c.end <= c.start || spans || late > 300*time.Millisecond || len(c.lines) > layout.Lines || !wellFormed(t, c.lines, layout.Columns) {
-				t.Logf("%+v: cue %v, %v late, after one that ended at %v", layout, c, late, free)
+		for _, c := range append(cues, track.pending()...) {
+			spans := slices.ContainsFunc(silences, func(s span) bool {
+				return c.start < s.end-time.Second && c.end > s.end-time.Second
+			})
+			late, early := c.start-spoken[0].start, spoken[c.words-1].end-c.end
+			timely := c.start >= free && c.end > c.start && late <= 300*time.Millisecond && early < time.Millisecond
+			if !timely || spans || len(c.lines) > layout.Lines || !wellFormed(t, c.lines, layout.Columns) {
+				t.Logf("%+v: cue %v starts %v late and ends %v early, after one to %v", layout, c, late, early, free)
 				return false
 			}
-			free, shown = c.end, shown+unspaced(c.lines...)
+			free, shown, spoken = c.end, shown+unspaced(c.lines...), spoken[c.words:]
 		}
 		return shown == unspaced(heard)
 	})
+}
+
+// giveWordTimes times most words of u, evenly over its first span of speech.
+func giveWordTimes(r *rand.Rand, u *ledger.Utterance) {
+	texts, speech := strings.Fields(u.Text), u.Speech[0]
+	each := (speech.End - speech.Start) / ledger.Millis(len(texts))
+	for i, text := range texts {
+		w := ledger.TimedWord{Text: text}
+		if start := speech.Start + each*ledger.Millis(i); r.Intn(5) > 0 {
+			w.Audio = &ledger.Span{Start: start, End: start + each}
+		}
+		u.Words = append(u.Words, w)
+	}
 }

@@ -43,14 +43,30 @@ func (d *document) header() []byte {
 
 // add appends to out what the next utterance settles.
 func (d *document) add(out []byte, u *ledger.Utterance) []byte {
-	settled := d.track.add(u)
+	settled := d.shifted(d.track.add(u))
 	out = d.render(out, settled)
 	d.count += len(settled)
 	return out
 }
 
 // tail appends to out the rest of the document, which later utterances may change.
-func (d *document) tail(out []byte) []byte { return d.render(out, d.track.pending()) }
+func (d *document) tail(out []byte) []byte { return d.render(out, d.shifted(d.track.pending())) }
+
+// shifted moves cues by the layout's offset, and leaves out those that end before a video would start.
+func (d *document) shifted(cues []cue) []cue {
+	if d.format == Text {
+		return cues
+	}
+	var kept []cue
+	for _, c := range cues {
+		offset := d.track.layout.Offset.Round(time.Millisecond)
+		c.span = span{max(0, c.start+offset), c.end + offset}
+		if c.end > 0 {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
 
 func (d *document) render(out []byte, cues []cue) []byte {
 	for i, c := range cues {
@@ -72,12 +88,12 @@ func timestamp(d time.Duration, point rune) string {
 	return fmt.Sprintf("%02d:%02d:%02d%c%03d", ms/3_600_000, ms/60_000%60, ms/1000%60, point, ms%1000)
 }
 
-// Export writes a run's subtitles as SRT, VTT or Text, just as the run would have.
-func Export(w io.Writer, format string, run *ledger.Run) error {
+// Export writes a run's subtitles as SRT, VTT or Text. With the run's own layout they are just as the run wrote them.
+func Export(w io.Writer, format string, run *ledger.Run, layout Layout) error {
 	if format != SRT && format != VTT && format != Text {
 		return fmt.Errorf("%q is no subtitle format; use srt, vtt or txt", format)
 	}
-	d := newDocument(format, LayoutOf(&run.Header))
+	d := newDocument(format, layout)
 	out := d.header()
 	for i := range run.Utterances {
 		out = d.add(out, &run.Utterances[i])

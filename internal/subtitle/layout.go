@@ -20,6 +20,8 @@ type Layout struct {
 	Columns, Lines int
 	// MinDisplay is how long text stays, unless that would leave later text far behind.
 	MinDisplay time.Duration
+	// Offset is added to the times of cues.
+	Offset time.Duration
 	// Stability is that of a Stabilizer.
 	Stability int
 }
@@ -36,8 +38,9 @@ func LayoutOf(h *ledger.Header) Layout {
 	if err != nil {
 		minDisplay = time.Second
 	}
+	offset, _ := time.ParseDuration(h.Effective("offset")) // none is 0
 	return Layout{
 		Columns: number("columns", 10, 200, 42), Lines: number("lines", 1, MaxLines, 2),
-		MinDisplay: minDisplay, Stability: number("stability", 0, 3, 0),
+		MinDisplay: minDisplay, Offset: offset, Stability: number("stability", 0, 3, 0),
 	}
 }

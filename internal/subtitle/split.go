@@ -2,195 +2,193 @@ package subtitle
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/rivo/uniseg"
-
-	"captions/ledger"
 )
 
-// The ledger knows when an utterance had speech, but not when each word was
-// said. So words are spread over the spans of speech by their width, and cuts
-// are drawn to punctuation and to pauses.
 const (
-	// longSilence is a pause that no cue spans.
-	longSilence = 1500 * time.Millisecond
-	// longCue is how long a cue should last at most.
-	longCue = 7 * time.Second
-	// pauseReach is how far a cut's estimated time may be moved to meet a pause.
-	pauseReach = 400 * time.Millisecond
-	// columnTime is a slow speaker's pace, for text in which no speech was detected.
-	columnTime = 100 * time.Millisecond
+	// A cue spans no longSilence, unless the speaker hesitates inside a phrase, and never a longHesitation.
+	longSilence    = 1500 * time.Millisecond
+	longHesitation = 3 * time.Second
+	// breath is the shortest pause after a final that may be a change of speaker.
+	breath = 200 * time.Millisecond
+	// turnPause is the same where the final ends no sentence.
+	turnPause = 600 * time.Millisecond
+	// A cue should last from shortCue to easyCue, and at most longCue.
+	shortCue = 1500 * time.Millisecond
+	easyCue  = 5 * time.Second
+	longCue  = 7 * time.Second
 )
 
-// abbreviation matches text that ends with a title or an initial, whose full stop ends nothing.
-var abbreviation = regexp.MustCompile(`(^|[ .])(Mrs?|Ms|Dr|Prof|St|[A-Z])\. ?$`)
+// The weights of a cue's faults, on the scale of breakCost.
+const (
+	// pauseWorth is what a pause of a second or more takes off the cost of cutting there.
+	pauseWorth = 2.5
+	// finalWorth is the same for the end of a final.
+	finalWorth = 0.5
+	// briefCost and scrapCost are those of a cue with no time to be read, and of a mere scrap of a sentence.
+	briefCost = 4.0
+	scrapCost = 2.5
+	// lengthyCost is for each second past easyCue.
+	lengthyCost = 0.4
+	// straddleCost is that of holding the end of one sentence, but not the whole of it or of the next.
+	straddleCost = 1.5
+	// lineShare is how much a break between lines counts beside one between cues.
+	lineShare = 0.6
+	// unevenCost is that of a line that is off its even share by the whole width.
+	unevenCost = 6.0
+)
 
-type span struct{ start, end time.Duration }
-
-// A passage is words, and the spans of speech in which they were said.
+// A passage is words to be cut into cues, and what it costs to break after each.
 type passage struct {
+	Layout
+	said  []spokenWord
 	words []word
-	spans []span
+	// breaks rates the text alone. cuts allows for pauses too, and is -Inf where a cue must end.
+	breaks, cuts []float64
 }
 
-// split divides an utterance into cues that last as long as their speech.
-func (l Layout) split(u *ledger.Utterance) []cue {
-	var cues []cue
-	for rest := newPassage(u, l.Columns); len(rest.words) > 0; {
-		var phrase passage
-		for phrase, rest = rest.cutAtSilence(); len(phrase.words) > 0; {
-			var p passage
-			p, phrase = phrase.cut(l.cueLength(phrase))
-			cues = append(cues, cue{span{p.spans[0].start, p.spans[len(p.spans)-1].end}, balance(p.words, l.Columns)})
+// joinFinals appends the words of the next final.
+func joinFinals(earlier, next []spokenWord) []spokenWord {
+	all := slices.Concat(earlier, next)
+	if len(earlier) == 0 || len(next) == 0 {
+		return all
+	}
+	last := &all[len(earlier)-1]
+	runsOn := next[0].start-last.end < breath || closure(last.text) > 0
+	if !runsOn || !unspacedScript(lastRune(last.text)) || !unspacedScript(firstRune(next[0].text)) {
+		last.text = strings.TrimSuffix(last.text, " ") + " "
+	}
+	return all
+}
+
+// split cuts words into the cues that cost a reader least. Each lasts as long as its speech.
+func (l Layout) split(said []spokenWord) []cue {
+	p := newPassage(l, said)
+	// least[i] is the cost of the words from i on, whose first cue then ends at ends[i].
+	least, ends := make([]float64, len(said)+1), make([]int, len(said))
+	for from := len(said) - 1; from >= 0; from-- {
+		least[from] = math.Inf(1)
+		for to, most := from+1, p.longestCue(from); to <= most; to++ {
+			if cost := p.cueCost(from, to) + least[to]; cost < least[from] {
+				least[from], ends[from] = cost, to
+			}
 		}
+	}
+	var cues []cue
+	for from := 0; from < len(said); from = ends[from] {
+		cues = append(cues, cue{p.spanOf(from, ends[from]), p.lines(from, ends[from]), ends[from] - from})
 	}
 	return cues
 }
 
-func newPassage(u *ledger.Utterance, columns int) passage {
-	p := passage{words: fitted(u.Text, columns)}
-	for _, s := range u.Speech {
-		if s.End > s.Start {
-			p.spans = append(p.spans, span{s.Start.Duration(), s.End.Duration()})
+func newPassage(l Layout, said []spokenWord) *passage {
+	p := &passage{Layout: l, said: said}
+	for i, w := range said {
+		text, cut := afterSentence, math.Inf(-1)
+		if i+1 < len(said) {
+			text = breakCost(said, i)
+			cut = cutCost(text, said[i+1].start-w.end, w.endsFinal)
 		}
-	}
-	if len(p.spans) == 0 {
-		start, end := u.Audio.Start.Duration(), u.Audio.End.Duration()
-		p.spans = []span{{max(start, end-time.Second-time.Duration(width(p.words))*columnTime), max(start, end)}}
+		p.words, p.breaks, p.cuts = append(p.words, w.word), append(p.breaks, text), append(p.cuts, cut)
 	}
 	return p
 }
 
-func width(all []word) int {
-	sum := 0
+// cutCost rates the end of a cue at a break of the given cost, before a pause.
+func cutCost(text float64, pause time.Duration, endsFinal bool) float64 {
+	switch {
+	case pause >= longHesitation, pause >= longSilence && text < insidePhrase, pause <= -longSilence:
+		return math.Inf(-1)
+	case endsFinal && pause >= breath && text == afterSentence,
+		endsFinal && pause >= turnPause && text < insidePhrase:
+		return math.Inf(-1)
+	case endsFinal:
+		text -= finalWorth
+	}
+	return text - pauseWorth*min(max(pause.Seconds(), 0), 1)
+}
+
+// longestCue returns where a cue that starts at from must end, at the latest.
+func (p *passage) longestCue(from int) int {
+	oneLine := from + fill(p.words[from:], p.Columns)
+	fits := oneLine
+	for range p.Lines - 1 {
+		fits += fill(p.words[fits:], p.Columns)
+	}
+	to := from + 1
+	// However long it lasts, less than a line is not worth dividing.
+	for to < fits && !math.IsInf(p.cuts[to-1], -1) && (to < oneLine || p.said[to].end-p.said[from].start <= longCue) {
+		to++
+	}
+	return to
+}
+
+func (p *passage) spanOf(from, to int) span {
+	return span{p.said[from].start, max(p.said[from].start, p.said[to-1].end)}
+}
+
+func (p *passage) cueCost(from, to int) float64 {
+	var cost float64
+	if cut := p.cuts[to-1]; !math.IsInf(cut, -1) {
+		cost = cut
+	}
+	cost += lengthyCost * max(0, p.spanOf(from, to).length()-easyCue).Seconds()
+	if to < len(p.said) {
+		shown := p.said[to].start - p.said[from].start
+		cost += briefCost * min(max(1-shown.Seconds()/max(shortCue, p.MinDisplay).Seconds(), 0), 1)
+	}
+	if whole := (from == 0 || p.breaks[from-1] == afterSentence) && p.breaks[to-1] == afterSentence; !whole {
+		cost += scrapCost * max(0, 1-float64(width(p.words[from:to]))/(0.6*float64(p.Columns)))
+		if slices.Contains(p.breaks[from:to-1], afterSentence) {
+			cost += straddleCost
+		}
+	}
+	if lines := p.countLines(from, to); lines > 1 {
+		_, broken := p.lineEnd(from, to, lines)
+		cost += lineShare * max(broken, 0)
+	}
+	return cost
+}
+
+// lines wraps a cue into as few lines as Wrap would, but between phrases, and of like length.
+func (p *passage) lines(from, to int) []string {
+	var lines []string
+	for left := p.countLines(from, to); from < to; left-- {
+		end := to
+		if left > 1 {
+			end, _ = p.lineEnd(from, to, left)
+		}
+		lines, from = append(lines, join(p.words[from:end])), end
+	}
+	return lines
+}
+
+// lineEnd returns the best end for the first of so many lines, and its cost.
+func (p *passage) lineEnd(from, to, lines int) (best int, least float64) {
+	share := float64(width(p.words[from:to])) / float64(lines)
+	least = math.Inf(1)
+	end := from + fill(p.words[from:to], p.Columns)
+	for used := width(p.words[from:end]); end > from && p.countLines(end, to) < lines; end-- {
+		if cost := p.breaks[end-1] + unevenCost*math.Abs(float64(used)-share)/float64(p.Columns); cost < least {
+			best, least = end, cost
+		}
+		used -= p.words[end-1].advance()
+	}
+	return best, least
+}
+
+func (p *passage) countLines(from, to int) (lines int) {
+	for ; from < to; lines++ {
+		from += fill(p.words[from:to], p.Columns)
+	}
+	return lines
+}
+
+func width(all []word) (sum int) {
 	for _, w := range all {
 		sum += w.advance()
 	}
 	return sum
-}
-
-func spoken(spans []span) (sum time.Duration) {
-	for _, s := range spans {
-		sum += s.end - s.start
-	}
-	return sum
-}
-
-// pace returns the speech per column.
-func (p passage) pace() time.Duration { return spoken(p.spans) / time.Duration(max(1, width(p.words))) }
-
-// cutAtSilence divides p at its first long silence. A sound too short for a word gets none.
-func (p passage) cutAtSilence() (before, after passage) {
-	i := 1
-	for i < len(p.spans) && p.spans[i].start-p.spans[i-1].end < longSilence {
-		i++
-	}
-	if i == len(p.spans) {
-		return p, passage{}
-	}
-	pace, target := p.pace(), spoken(p.spans[:i])
-	best, least, at := 0, target, time.Duration(0)
-	for n, w := range p.words {
-		at += time.Duration(w.advance()) * pace
-		miss := (at - target).Abs()
-		if n+1 < len(p.words) {
-			miss -= time.Duration(closure(w.text) * float64(time.Second))
-		}
-		if miss < least {
-			best, least = n+1, miss
-		}
-	}
-	return passage{p.words[:best], p.spans[:i]}, passage{p.words[best:], p.spans[i:]}
-}
-
-// cut divides p after n words, at a pause if one is near.
-func (p passage) cut(n int) (before, after passage) {
-	if n == len(p.words) {
-		return p, passage{}
-	}
-	before.words, after.words = p.words[:n], p.words[n:]
-	at := time.Duration(width(before.words)) * p.pace()
-	// Speakers pause at punctuation, so there the pause is the better evidence.
-	reach := time.Duration((1 + 2*closure(p.words[n-1].text)) * float64(pauseReach))
-	reach = min(reach, at/2, (spoken(p.spans)-at)/2)
-	pause, longest, sum := 0, time.Duration(0), time.Duration(0)
-	for i := 1; i < len(p.spans); i++ {
-		sum += p.spans[i-1].end - p.spans[i-1].start
-		if gap := p.spans[i].start - p.spans[i-1].end; (sum-at).Abs() <= reach && gap > longest {
-			pause, longest = i, gap
-		}
-	}
-	if pause > 0 {
-		before.spans, after.spans = p.spans[:pause], p.spans[pause:]
-		return before, after
-	}
-	i := 0
-	for ; i+1 < len(p.spans) && at > p.spans[i].end-p.spans[i].start; i++ {
-		at -= p.spans[i].end - p.spans[i].start
-	}
-	before.spans, after.spans = slices.Clone(p.spans[:i+1]), slices.Clone(p.spans[i:])
-	before.spans[i].end, after.spans[0].start = p.spans[i].start+at, p.spans[i].start+at
-	return before, after
-}
-
-// cueLength returns how many of p's words make the next cue: an even share of
-// what is left, or up to punctuation near that.
-func (l Layout) cueLength(p passage) int {
-	most := 0
-	for range l.Lines {
-		most += fill(p.words[most:], l.Columns)
-	}
-	lasts := p.spans[len(p.spans)-1].end - p.spans[0].start
-	total := float64(width(p.words))
-	// However long it lasts, less than a line is not worth dividing.
-	room := min(float64(width(p.words[:most])), max(float64(l.Columns), total*longCue.Seconds()/max(lasts, longCue).Seconds()))
-	if most == len(p.words) && room >= total {
-		return most
-	}
-	share := total / math.Ceil(total/max(1, room))
-	best, highest, used := 1, math.Inf(-1), 0.0
-	for i, w := range p.words[:min(most, len(p.words)-1)] {
-		used += float64(w.advance())
-		if score := 0.65*closure(w.text) - math.Abs(used-share)/share; score > highest {
-			best, highest = i+1, score
-		}
-	}
-	return best
-}
-
-// closure rates the end of text as a place to cut: 1 after a sentence, less after a clause, else 0.
-func closure(text string) float64 {
-	r, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text, ` "'”’»)）」』`))
-	switch {
-	case abbreviation.MatchString(text):
-		return 0
-	case unicode.Is(unicode.Sentence_Terminal, r), r == '…':
-		return 1
-	case unicode.Is(unicode.Terminal_Punctuation, r), r == '—':
-		return 0.7
-	}
-	return 0
-}
-
-// balance wraps a cue into as few lines as Wrap would, but of like length, or broken at punctuation.
-func balance(all []word, columns int) []string {
-	best := wrapWords(all, columns)
-	least := math.Inf(1)
-	for lines, limit := best, columns; len(best) > 1 && len(lines) == len(best) && limit > 0; limit-- {
-		cost := 0.0
-		for _, line := range lines {
-			cost = max(cost, float64(uniseg.StringWidth(line)))
-		}
-		if cost -= closure(lines[0]) * float64(columns) / 3; cost < least {
-			best, least = lines, cost
-		}
-		lines = wrapWords(all, limit-1)
-	}
-	return best
 }
