@@ -10,27 +10,31 @@ import (
 	"strings"
 
 	"captions/internal/report/export"
-	"captions/internal/subtitle"
 	"captions/ledger"
 )
 
-// Export writes a subject as csv or trace, or a run as srt, vtt or txt.
+// DataFormats are those of Export.
+var DataFormats = []string{"csv", "words", "trace"}
+
+// The permissions of a new file. What shows a ledger's contents is as private as
+// the ledger, but subtitles are made for other programs and people.
+const (
+	Private os.FileMode = 0o600
+	Shared  os.FileMode = 0o666
+)
+
+// Export writes a subject in one of DataFormats.
 func (a Archive) Export(w io.Writer, s Subject, format string) error {
 	switch format {
-	case "csv":
-		return exportCSV(w, a.members(s))
 	case "trace":
 		return exportTrace(w, a.members(s))
+	case "words":
+		return exportCSV(export.NewWordCSV(w), a.members(s))
 	}
-	run, err := ledger.Load(s.Path)
-	if err != nil {
-		return err
-	}
-	return subtitle.Export(w, format, run, subtitle.LayoutOf(&run.Header))
+	return exportCSV(export.NewCSV(w), a.members(s))
 }
 
-func exportCSV(w io.Writer, members []member) error {
-	table := export.NewCSV(w)
+func exportCSV(table *export.CSV, members []member) error {
 	for _, m := range members {
 		run, err := ledger.Load(m.path)
 		if err != nil {
@@ -53,9 +57,9 @@ func exportTrace(w io.Writer, members []member) error {
 	return trace.Close()
 }
 
-// Replace replaces the file at path only once write has succeeded.
-func Replace(path string, write func(io.Writer) error) error {
-	target, mode := path, os.FileMode(0o666)
+// Replace replaces the file at path only once write has succeeded. It keeps its permissions, and a new one gets mode.
+func Replace(path string, mode os.FileMode, write func(io.Writer) error) error {
+	target := path
 	if info, err := os.Stat(path); err == nil {
 		if !info.Mode().IsRegular() {
 			return writeInto(path, os.O_WRONLY, mode, write) // a pipe or a device

@@ -25,7 +25,8 @@ func (a *app) reportCommand() *cobra.Command {
 			return err
 		}
 		path := cmp.Or(*output, s.Name()+".html")
-		if err := a.writeExport(path, func(w io.Writer) error { return a.writeReport(w, s) }); err != nil {
+		write := func(w io.Writer) error { return a.writeReport(w, s) }
+		if err := a.writeExport(path, archive.Private, write); err != nil {
 			return err
 		}
 		if path != "-" {
@@ -50,7 +51,7 @@ func (a *app) writeReport(w io.Writer, s archive.Subject) (err error) {
 	case s.Record.Command == experiments.TurnsCommand:
 		err = turnlog.OfResult(experiments.Analyse(a.archive(), s.Record)).Page(buffered)
 	default:
-		err = page.Experiment(buffered, a.archive(), experiments.Analyse(a.archive(), s.Record))
+		err = page.Experiment(buffered, a.archive(), s.Record)
 	}
 	return cmp.Or(err, buffered.Flush())
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"io"
 	"math"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"captions/internal/archive"
 	"captions/internal/report"
 	"captions/internal/report/compare"
+	"captions/internal/subtitle"
 	"captions/ledger"
 	"captions/settings"
 )
@@ -141,8 +144,9 @@ func (a *app) runsRulesCommand() *cobra.Command {
 var exportByExtension = map[string]string{".csv": "csv", ".json": "trace", ".trace": "trace", ".srt": "srt", ".vtt": "vtt", ".txt": "txt"}
 
 func (a *app) runsExportCommand() *cobra.Command {
-	cmd := a.subjectCommand("export ID", "Write a row per utterance, a trace for Perfetto, or subtitles", 1, 1)
-	format := formatFlag(cmd, "csv", "trace", "srt", "vtt", "txt")
+	cmd := a.subjectCommand("export ID", "Write a row per utterance or word, a trace for Perfetto, or subtitles", 1, 1)
+	format := formatFlag(cmd, "csv", "trace", "srt", "vtt", "txt", "words")
+	offset := cmd.Flags().String("offset", "", "time to add to every cue, such as 12s or -2s (default: the run's own)")
 	output := cmd.Flags().StringP("output", "o", "-", "file to write, whose ending gives the format unless --format does; - is stdout")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if implied, ok := exportByExtension[strings.ToLower(filepath.Ext(*output))]; ok && !cmd.Flags().Changed("format") {
@@ -152,21 +156,39 @@ func (a *app) runsExportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if s.Record != nil && *format != "csv" && *format != "trace" {
+		if slices.Contains(archive.DataFormats, *format) {
+			if cmd.Flags().Changed("offset") {
+				return usagef("--offset moves subtitles only; drop it, or give --format srt or vtt")
+			}
+			return a.writeExport(*output, archive.Private, func(w io.Writer) error { return a.runs().Export(w, s, *format) })
+		}
+		if s.Record != nil {
 			return usagef("subtitles come from one run; `captions runs list --experiment %s` shows this experiment's", s.Record.ID)
 		}
-		return a.writeExport(*output, func(w io.Writer) error { return a.runs().Export(w, s, *format) })
+		run, err := ledger.Load(s.Path)
+		if err != nil {
+			return err
+		}
+		layout := subtitle.LayoutOf(&run.Header)
+		if cmd.Flags().Changed("offset") {
+			set, err := a.settings.With("offset", *offset)
+			if err != nil {
+				return usagef("%w", err)
+			}
+			layout.Offset = set.Offset
+		}
+		return a.writeExport(*output, archive.Shared, func(w io.Writer) error { return subtitle.Export(w, *format, run, layout) })
 	}
 	return cmd
 }
 
 // writeExport writes to stdout for "-", and never over a file that the archive keeps.
-func (a *app) writeExport(path string, write func(io.Writer) error) error {
+func (a *app) writeExport(path string, mode os.FileMode, write func(io.Writer) error) error {
 	switch {
 	case path == "-":
 		return write(a.stdout)
 	case a.runs().Irreplaceable(path):
 		return usagef("%s holds a run, which writing there would destroy; give -o another name", path)
 	}
-	return archive.Replace(path, write)
+	return archive.Replace(path, mode, write)
 }

@@ -80,3 +80,23 @@ func TestTuningPrintsOnlyAConfirmedWinner(t *testing.T) {
 		t.Error(out)
 	}
 }
+
+func TestLongValuesAreFoldedWhole(t *testing.T) {
+	a, b := "wss://"+strings.Repeat("x", 90)+"/one", "wss://"+strings.Repeat("x", 90)+"/two"
+	var out strings.Builder
+	if err := FoldedTable(&out, []string{"differs", "A", "B"}, [][]string{{"server", a, b}}, 3, 1, 2); err != nil {
+		t.Fatal(err)
+	}
+	var columns [5]string
+	for line := range strings.Lines(out.String()) {
+		for i, cell := range strings.Split(line, "│") {
+			columns[i] += strings.TrimSpace(cell)
+		}
+		if uniseg.StringWidth(line) > Width {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+	if columns[2] != "A"+a || columns[3] != "B"+b {
+		t.Errorf("a value was cut:\n%s", &out)
+	}
+}

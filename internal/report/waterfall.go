@@ -1,6 +1,10 @@
 package report
 
-import "captions/ledger"
+import (
+	"slices"
+
+	"captions/ledger"
+)
 
 // A Step is one part of a wait, placed in the run's time.
 type Step struct {
@@ -54,4 +58,34 @@ func laidOut(steps []Step, start ledger.Millis) []Step {
 		start += steps[i].Length
 	}
 	return steps
+}
+
+// WordSteps returns a word's wait until it was shown in the order that it
+// passed, or nil if it was not timed. A word that was guessed early has a step of negative length.
+func WordSteps(u *ledger.Utterance, word *ledger.TimedWord) []Step {
+	w := word.Shown
+	if w == nil || word.Final == nil {
+		return nil
+	}
+	recognition := func(part string, length ledger.Millis) Step {
+		return Step{Part: part, Segment: ledger.Recognition, Length: length}
+	}
+	var before, after []Step
+	rest := w.Recognition
+	switch {
+	case w.NextPass != nil && w.UnsurePasses != nil:
+		before = []Step{recognition("next_pass", *w.NextPass), recognition("unsure_passes", *w.UnsurePasses)}
+		rest -= *w.NextPass + *w.UnsurePasses
+	case w.Hold != nil:
+		before = []Step{recognition("hold", *w.Hold)}
+		rest -= *w.Hold
+	}
+	if w.ServerQueue != nil && w.Decoding != nil && before != nil {
+		after = []Step{recognition("server_queue", *w.ServerQueue), recognition("decoding", *w.Decoding)}
+	} else {
+		after = []Step{recognition("rest", rest)}
+	}
+	capture := []Step{{Part: "capture", Segment: ledger.Capture, Length: w.Capture}}
+	transport := []Step{{Part: "transport", Segment: ledger.Transport, Length: w.Transport}}
+	return laidOut(slices.Concat(capture, before, transport, after), u.FinalAt-word.Final.Total)
 }

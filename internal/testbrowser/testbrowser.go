@@ -121,6 +121,20 @@ func (p *Page) Scheme(scheme string) {
 	})
 }
 
+// Print lays the page out as for paper.
+func (p *Page) Print() {
+	p.t.Helper()
+	run(p, "lay out for print", func(ctx context.Context, tab *chromedp.Target) (cdp.Empty, error) {
+		return cdp.Call(ctx, tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"})
+	})
+}
+
+// Press types keys, such as "\t", into whatever has the focus.
+func (p *Page) Press(keys string) {
+	p.t.Helper()
+	run(p, "press keys", chromedp.KeyEvent(keys))
+}
+
 // Screenshot saves the whole page as a PNG.
 func (p *Page) Screenshot(path string) {
 	p.t.Helper()

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -93,5 +94,45 @@ func TestTraceSlicesOfATrackNestOrFollow(t *testing.T) {
 	}
 	if len(all) != 2*3*9 {
 		t.Errorf("%d slices, want speech and two waits of three parts for each of six utterances", len(all))
+	}
+}
+
+// early has its first word guessed 70 ms before its end. The second is right only in the final.
+var early = ledgertest.Run{Texts: []string{"=good morning"}, WordTimes: true, RoundTrip: 30 * time.Millisecond, Extra: []ledger.Event{
+	{Type: ledger.TypePartial, T: 900_000, Text: &ledger.Text{Text: "=good warning", Consumed: new(ledger.Micros(800_000))}},
+}}
+
+func TestWordCSVHasARowPerWord(t *testing.T) {
+	var out bytes.Buffer
+	table := export.NewWordCSV(&out)
+	err := errors.Join(table.Add(early.Analysed(), "", ""), table.Close())
+	rows, readErr := csv.NewReader(&out).ReadAll()
+	if err != nil || readErr != nil || len(rows) != 3 {
+		t.Fatalf("%d rows, %v, %v", len(rows), err, readErr)
+	}
+	for column, want := range map[string][2]string{
+		"text": {"'=good", "morning"}, "replaced": {"", "warning"}, "audio_end_ms": {"700.000", "1200.000"},
+		"word_to_shown_ms": {"-70.000", "630.000"}, "word_to_stable_ms": {"-70.000", "630.000"},
+		"word_to_final_transport_ms": {"30.000", "30.000"},
+	} {
+		if i := slices.Index(rows[0], column); i < 0 || [2]string{rows[1][i], rows[2][i]} != want {
+			t.Errorf("column %s (%d) is not %q in %q", column, i, want, rows[1:])
+		}
+	}
+}
+
+func TestTraceHasEachWordAndItsWait(t *testing.T) {
+	run := ledgertest.Run{Texts: []string{"a b c d"}, WordTimes: true, RoundTrip: 30 * time.Millisecond}
+	var got []string
+	for _, s := range traceOf(t, run)[11:] { // after the speech and the utterance's two waits
+		got = append(got, fmt.Sprint(s.Name, " ", s.Ts/1000, "+", s.Dur/1000))
+	}
+	// Only the first word was shown after its end.
+	want := []string{
+		"a 200+250", "a 450+180", "capture 450+10", "next_pass 460+40", "transport 500+30", "decoding 530+100",
+		"b 450+250", "c 700+250", "d 950+250",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf(" got %q\nwant %q", got, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sort"
 
 	"captions/internal/report"
 	"captions/ledger"
@@ -32,6 +33,11 @@ type traceArgs struct {
 	Text    string         `json:"text,omitempty"`
 	Invalid string         `json:"invalid,omitempty"`
 	Millis  *ledger.Millis `json:"ms,omitempty"`
+
+	Replaced string         `json:"replaced,omitempty"`
+	Shown    *ledger.Millis `json:"word_to_shown_ms,omitempty"`
+	Stable   *ledger.Millis `json:"word_to_stable_ms,omitempty"`
+	Final    *ledger.Millis `json:"word_to_final_ms,omitempty"`
 }
 
 // A Trace shows each run as a process in Perfetto or chrome://tracing. It
@@ -46,9 +52,13 @@ type Trace struct {
 	tracks []track
 	// offset turns a position in the audio into the time that it was produced.
 	offset       ledger.Micros
+	anchors      []anchor
 	speechStart  *ledger.Micros
 	lastCallback *ledger.Micros
 }
+
+// An anchor is the offset at a position in the audio. It changes as clocks drift.
+type anchor struct{ pos, offset ledger.Micros }
 
 type track struct {
 	name string
@@ -83,10 +93,14 @@ func (t *Trace) Add(path, title string) error {
 		return err
 	}
 	t.endSpeech(now)
-	for _, u := range analysis.Finish().Utterances {
-		t.addWait("first wait", &u, report.FirstSteps(&u))
-		t.addWait("final wait", &u, report.FinalSteps(&u))
+	run := analysis.Finish()
+	for _, u := range run.Utterances {
+		t.addWait("first wait", u.Text, &u, report.FirstSteps(&u))
+		t.addWait("final wait", u.Text, &u, report.FinalSteps(&u))
+		t.addWords(&u)
 	}
+	t.addGaps("stall", run.Summary.Stalls)
+	t.addGaps("uncaptioned speech", run.Summary.Uncaptioned)
 	return t.err
 }
 
@@ -130,6 +144,7 @@ func (t *Trace) addEvent(e ledger.Event, title string) {
 func (t *Trace) addStamps(s *ledger.Stamps) {
 	if last := len(s.Chunks.Pos) - 1; last >= 0 {
 		t.offset = s.Chunks.Start[last] - s.Chunks.Pos[last]
+		t.anchors = append(t.anchors, anchor{s.Chunks.Pos[0], s.Chunks.Start[0] - s.Chunks.Pos[0]})
 	}
 	for _, at := range s.Blocks.At {
 		if t.lastCallback != nil {
@@ -152,18 +167,64 @@ func (t *Trace) endSpeech(at ledger.Micros) {
 	t.speechStart = nil
 }
 
-// addWait writes a slice named by the utterance's text, with the parts nested in it.
-func (t *Trace) addWait(name string, u *ledger.Utterance, steps []report.Step) {
+// addWords writes each word where it was said, and its wait until it was shown.
+func (t *Trace) addWords(u *ledger.Utterance) {
+	total := func(w *ledger.WordWait) *ledger.Millis {
+		if w == nil {
+			return nil
+		}
+		return &w.Total
+	}
+	for i := range u.Words {
+		w := &u.Words[i]
+		if w.Audio == nil {
+			continue
+		}
+		args := traceArgs{Replaced: w.Replaced, Shown: total(w.Shown), Stable: total(w.Stable), Final: total(w.Final)}
+		t.addSpan("words", traceEvent{Name: w.Text, Args: args}, *w.Audio)
+		t.addWait("word wait", w.Text, u, report.WordSteps(u, w))
+	}
+}
+
+func (t *Trace) addGaps(name string, gaps []ledger.Gap) {
+	for _, gap := range gaps {
+		t.addSpan("gaps", traceEvent{Name: name, Args: traceArgs{Millis: &gap.Speech}}, gap.Span)
+	}
+}
+
+// addSpan writes e as a slice over a stretch of the audio.
+func (t *Trace) addSpan(name string, e traceEvent, audio ledger.Span) {
+	start := micros(audio.Start)
+	after := sort.Search(len(t.anchors), func(i int) bool { return t.anchors[i].pos > start })
+	e.At, e.Length = start, new(max(micros(audio.End)-start, 0))
+	if len(t.anchors) > 0 {
+		e.At += t.anchors[max(after-1, 0)].offset
+	}
+	t.slice(name, e)
+}
+
+func micros(m ledger.Millis) ledger.Micros { return ledger.ToMicros(m.Duration()) }
+
+// addWait writes a slice named by its text, with the parts nested in it. Time
+// cannot run backwards in a trace, so a wait with a negative part has none drawn.
+func (t *Trace) addWait(name, text string, u *ledger.Utterance, steps []report.Step) {
 	if steps == nil {
 		return
 	}
-	micros := func(m ledger.Millis) ledger.Micros { return ledger.ToMicros(m.Duration()) }
 	last := steps[len(steps)-1]
 	start, end := micros(steps[0].Start), micros(last.Start+last.Length)
-	number := t.slice(name, traceEvent{Name: u.Text, At: start, Length: new(end - start), Args: traceArgs{Invalid: u.Reason}})
+	if end < start {
+		return
+	}
+	number := t.slice(name, traceEvent{Name: text, At: start, Length: new(end - start), Args: traceArgs{Invalid: u.Reason}})
+	if slices.ContainsFunc(steps, func(step report.Step) bool { return micros(step.Length) < 0 }) {
+		return
+	}
 	for _, step := range steps {
 		if length := micros(step.Length); length > 0 {
-			t.emit(traceEvent{Name: step.Part, Category: step.Segment, Phase: "X", At: micros(step.Start), Length: &length, Track: number})
+			t.emit(traceEvent{
+				Name: step.Part, Category: step.Segment, Phase: "X", At: micros(step.Start), Length: &length, Track: number,
+			})
 		}
 	}
 }

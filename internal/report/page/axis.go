@@ -32,7 +32,7 @@ func (a axis) place(value ledger.Millis) percent {
 	return percent(min(max(100*(value-a.from)/(a.to-a.from), 0), 100))
 }
 
-// newAxis covers low to high in at most about the given number of steps, each 1, 2 or 5 times a power of ten.
+// newAxis covers low to high in at most about so many steps, each 1, 2 or 5 times a power of ten.
 func newAxis(low, high ledger.Millis, steps float64) axis {
 	rough := max(float64(high-low), 1) / steps
 	step := math.Pow(10, math.Floor(math.Log10(rough)))
@@ -50,6 +50,15 @@ func newAxis(low, high ledger.Millis, steps float64) axis {
 		a.Ticks = append(a.Ticks, tick{a.place(ledger.Millis(value)), strconv.FormatFloat(value, 'f', -1, 32)})
 	}
 	return a
+}
+
+// reaching returns the axis extended down to low, with no further ticks.
+func (a axis) reaching(low ledger.Millis) axis {
+	wider := axis{from: min(a.from, low), to: a.to}
+	for _, t := range a.Ticks {
+		wider.Ticks = append(wider.Ticks, tick{wider.place(a.from + (a.to-a.from)*ledger.Millis(t.At)/100), t.Label})
+	}
+	return wider
 }
 
 // newClockAxis covers a run, with ticks at round times.
@@ -77,12 +86,4 @@ func clock(at ledger.Millis) string {
 		return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 	}
 	return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
-}
-
-// whole prints a figure to the millisecond, or "-" if it was not observed.
-func whole(value *ledger.Millis) string {
-	if value == nil {
-		return "-"
-	}
-	return strconv.FormatFloat(float64(*value), 'f', 0, 64)
 }

@@ -1,10 +1,10 @@
 package page
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"captions/experiments"
 	"captions/internal/report"
 	"captions/ledger"
 )
@@ -13,45 +13,49 @@ import (
 type sample struct {
 	// aside names the settings that follow the label.
 	label, aside string
-	// median gives a metric's median, or nil.
-	median func(metric string) *ledger.Millis
-	// verdict says how a metric stands to the baseline, if there is one.
-	verdict func(metric string) change
-	runs    []*ledger.Run
+	baseline     bool
+	// figure gives a metric as the terminal has it, and print prints it likewise.
+	figure func(metric string) experiments.Figure
+	print  printer
+	// rounds holds the utterances of each run, or of the runs that were made together.
+	rounds []experiments.Sample
 }
 
-// A change is the difference from the baseline, in words.
-type change struct {
+// A cell is a figure in words.
+type cell struct {
 	Text        string
 	Significant bool
 }
 
-// waits are the two that a viewer has.
-var waits = []struct{ name, title, viewer string }{
-	{"first", "First text", "speech_to_first_text"},
-	{"final", "Final text", "speech_end_to_final"},
+// A wait is one that a viewer has, and the prefix of its parts' metrics.
+type wait struct{ title, metric, prefix string }
+
+// waits come in pairs that share an axis, so that they compare by eye.
+var waits = [][]wait{
+	{{"Word shown", ledger.WordToShown, ledger.WordToShown + "."}, {"Word final", ledger.WordToFinal, ledger.WordToFinal + "."}},
+	{{"First text", experiments.FirstLatency, "first."}, {"Final text", experiments.FinalLatency, "final."}},
 }
+
+// recognitionParts stand in for a word's recognition where the server tells them.
+var recognitionParts = []string{"next_pass", "unsure_passes", "server_queue", "decoding"}
 
 // A barChart stacks the median parts of one wait, a bar for each sample.
 type barChart struct {
-	Title, Viewer string
-	Parts         []part
-	Bars          []bar
-	Axis          axis
-}
-
-// A part's name picks its pattern.
-type part struct {
-	Name    string
-	Segment ledger.Segment
+	Title, Metric string
+	// Parts pick the patterns.
+	Parts []string
+	Bars  []bar
+	Axis  axis
 }
 
 type bar struct {
-	Label, Aside, Total, Viewer string
-	Change                      change
-	Boxes                       []box
+	Label, Aside, Wait string
+	// WaitAt places Wait, and is nil if that was not observed.
+	WaitAt *percent
+	Change cell
+	Boxes  []box
 	// Cells has an entry for each of the chart's parts.
-	Cells []change
+	Cells []cell
 }
 
 type box struct {
@@ -65,123 +69,90 @@ func (b box) Middle() percent { return b.X + b.Width/2 }
 // Roomy reports whether the figure fits in the box, even on a phone.
 func (b box) Roomy() bool { return b.Width > percent(2.6*float64(len(b.Figure))+1) }
 
-// barCharts share an axis, so that the two waits compare by eye.
+func (s sample) median(metric string) *ledger.Millis { return s.figure(metric).P50 }
+
 func barCharts(samples []sample) []barChart {
-	var longest ledger.Millis
-	for _, wait := range waits {
-		for _, s := range samples {
-			var sum ledger.Millis
-			for _, p := range partsOf(wait.name) {
-				if median := s.median(wait.name + "." + p.Name); median != nil {
-					sum += *median
+	var charts []barChart
+	for _, pair := range waits {
+		var reached []ledger.Millis
+		for _, w := range pair {
+			for _, s := range samples {
+				if median := s.median(w.metric); median != nil {
+					reached = append(append(reached, 0, *median), s.edges(w, partsOf(w, samples))...)
 				}
 			}
-			longest = max(longest, sum)
 		}
-	}
-	if longest == 0 {
-		return nil
-	}
-	var charts []barChart
-	for _, wait := range waits {
-		chart := barChart{Title: wait.title, Viewer: wait.viewer, Parts: partsOf(wait.name), Axis: newAxis(0, longest, 7)}
-		for _, s := range samples {
-			chart.add(wait.name, s)
+		if reached == nil {
+			continue
 		}
-		charts = append(charts, chart)
+		scale := newAxis(0, slices.Max(reached), 7).reaching(slices.Min(reached))
+		for _, w := range pair {
+			chart := barChart{Title: w.title, Metric: w.metric, Parts: partsOf(w, samples), Axis: scale}
+			for _, s := range samples {
+				chart.add(w, s)
+			}
+			charts = append(charts, chart)
+		}
 	}
 	return charts
 }
 
-func partsOf(wait string) []part {
-	var parts []part
+func partsOf(w wait, samples []sample) []string {
+	var parts []string
 	for _, m := range ledger.Metrics {
-		if name, ok := strings.CutPrefix(m.Name, wait+"."); ok && m.Segment != "" {
-			parts = append(parts, part{name, m.Segment})
+		if name, ok := strings.CutPrefix(m.Name, w.prefix); ok && m.Segment != "" {
+			parts = append(parts, name)
 		}
+	}
+	untold := func(s sample) bool {
+		return s.figure(w.prefix+recognitionParts[0]).N < s.figure(w.metric).N
+	}
+	if i := slices.Index(parts, string(ledger.Recognition)); i >= 0 && !slices.ContainsFunc(samples, untold) {
+		return slices.Replace(parts, i, i+1, recognitionParts...)
 	}
 	return parts
 }
 
-func (c *barChart) add(wait string, s sample) {
-	b := bar{Label: s.label, Aside: s.aside, Total: report.Millis(s.median(wait + ".total")), Viewer: whole(s.median(c.Viewer)), Change: s.verdict(c.Viewer)}
-	var x percent
-	for _, p := range c.Parts {
-		median := s.median(wait + "." + p.Name)
-		b.Cells = append(b.Cells, change{report.Millis(median), s.verdict(wait + "." + p.Name).Significant})
-		if median != nil {
-			width := c.Axis.place(*median)
-			b.Boxes = append(b.Boxes, box{p.Name, whole(median), x, width})
-			x += width
+// edges returns where each part starts, and where the last ends. The edge of
+// speech is 0, and an utterance's capture starts before that, with its chunk.
+func (s sample) edges(w wait, parts []string) []ledger.Millis {
+	var at ledger.Millis
+	if total, felt := s.median(w.prefix+"total"), s.median(w.metric); total != nil && felt != nil {
+		at = min(0, *felt-*total)
+	}
+	edges := []ledger.Millis{at}
+	for _, part := range parts {
+		if median := s.median(w.prefix + part); median != nil {
+			at += *median
 		}
+		edges = append(edges, at)
+	}
+	return edges
+}
+
+func (c *barChart) add(w wait, s sample) {
+	felt := s.figure(w.metric)
+	b := bar{Label: s.label, Aside: s.aside, Wait: s.print(felt.P50)}
+	if felt.P50 != nil {
+		b.WaitAt = new(c.Axis.place(*felt.P50))
+	}
+	if s.baseline {
+		b.Change.Text = "baseline"
+	} else if felt.Change != nil {
+		b.Change = cell{report.ChangeWithInterval(felt.Change), felt.Change.Significant()}
+	}
+	edges := s.edges(w, c.Parts)
+	for i, part := range c.Parts {
+		figure := s.figure(w.prefix + part)
+		text := s.print(figure.P50)
+		if figure.P50 != nil {
+			from, to := c.Axis.place(edges[i]), c.Axis.place(edges[i+1])
+			b.Boxes = append(b.Boxes, box{part, text, from, max(0, to-from)})
+		}
+		if figure.Change != nil {
+			text = report.MedianWithChange(figure)
+		}
+		b.Cells = append(b.Cells, cell{text, figure.Change.Significant()})
 	}
 	c.Bars = append(c.Bars, b)
-}
-
-// bins is the number of columns in a histogram.
-const bins = 50
-
-// A histogramChart shows how one figure is spread, a row for each sample.
-type histogramChart struct {
-	Title, Metric string
-	Rows          []histogram
-	Axis          axis
-}
-
-type histogram struct {
-	Label    string
-	Figures  ledger.Distribution
-	P50, P95 percent
-	// Path draws the columns in a box of 100 by 100.
-	Path string
-	// Runs places each run's median, where there are several.
-	Runs []percent
-}
-
-func histogramCharts(samples []sample) []histogramChart {
-	var charts []histogramChart
-	for _, wait := range waits {
-		metric, _ := ledger.FindMetric(wait.viewer)
-		values := make([][]ledger.Millis, len(samples))
-		for i, s := range samples {
-			for _, run := range s.runs {
-				values[i] = append(values[i], metric.Values(run.Utterances)...)
-			}
-		}
-		all := slices.Concat(values...)
-		if len(all) == 0 {
-			continue
-		}
-		chart := histogramChart{Title: wait.title, Metric: wait.viewer, Axis: newAxis(slices.Min(all), slices.Max(all), 5)}
-		for i, s := range samples {
-			if len(values[i]) > 0 {
-				chart.add(s, values[i])
-			}
-		}
-		charts = append(charts, chart)
-	}
-	return charts
-}
-
-func (c *histogramChart) add(s sample, values []ledger.Millis) {
-	h := histogram{Label: s.label, Figures: ledger.Distribute(values)}
-	h.P50, h.P95 = c.Axis.place(*h.Figures.P50), c.Axis.place(*h.Figures.P95)
-	var counts [bins]int
-	for _, value := range values {
-		counts[min(int(c.Axis.place(value)*bins/100), bins-1)]++
-	}
-	var path strings.Builder
-	for i, count := range counts {
-		if count > 0 {
-			// A lone outlier stays visible beside a column of thousands.
-			fmt.Fprintf(&path, "M%d.1 100v-%dh1.8V100z", i*100/bins, max(100*count/slices.Max(counts[:]), 4))
-		}
-	}
-	h.Path = path.String()
-	for _, run := range s.runs {
-		if median, ok := run.Summary.Median(c.Metric); ok && len(s.runs) > 1 {
-			h.Runs = append(h.Runs, c.Axis.place(median))
-		}
-	}
-	c.Rows = append(c.Rows, h)
 }

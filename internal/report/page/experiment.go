@@ -15,38 +15,48 @@ import (
 	"captions/ledger"
 )
 
-// Experiment writes the page of a result, whose runs are in the archive.
-func Experiment(w io.Writer, archive ledger.Archive, result *experiments.Result) error {
-	d := document{Kind: "experiment", Subtitle: result.ID}
+// Experiment writes the page of a record, whose runs are in the archive.
+func Experiment(w io.Writer, archive ledger.Archive, record *experiments.Record) error {
+	result := experiments.Analyse(archive, record)
+	d := document{Kind: "experiment", Subtitle: result.ID, Command: experimentCommand(record)}
+	sweeps := result.Experiments
+	if len(sweeps) == 0 && record.Search != nil && len(record.Search.Trials) > 0 {
+		sweeps = searchBaseline(archive, record)
+	}
 	var (
 		varied []string
 		arms   []namedArm
 	)
-	for _, e := range result.Experiments {
+	for _, e := range sweeps {
 		varied = append(varied, cmp.Or(e.Setting, "baseline"))
 		d.Lead = append(d.Lead, findings(&e)...)
 		d.Sections = append(d.Sections, sweepSection(&e))
 		for _, arm := range e.Arms {
 			// Sweeps share their baseline.
-			if len(arm.Runs) > 0 && !slices.ContainsFunc(arms, func(a namedArm) bool { return a.Runs[0] == arm.Runs[0] }) {
+			same := func(a namedArm) bool { return a.Runs[0] == arm.Runs[0] }
+			if len(arm.Runs) > 0 && !slices.ContainsFunc(arms, same) {
 				arms = append(arms, namedArm{cmp.Or(strings.TrimSpace(e.Setting+" "+arm.Value), "baseline"), arm})
 			}
 		}
 	}
 	d.Title = cmp.Or(result.Label, "Replay: "+strings.Join(varied, ", "))
 	if result.Done < result.Planned {
-		d.Remarks = append(d.Remarks, fmt.Sprintf("Unfinished: %d of %s.", result.Done, report.Count(result.Planned, "run")))
+		planned := report.Count(result.Planned, "run")
+		d.Remarks = append(d.Remarks, fmt.Sprintf("Unfinished: %d of %s.", result.Done, planned))
 	}
 	if t := result.Tuning; t != nil {
-		d.Title, d.Lead = cmp.Or(result.Label, "Tuning"), append([]string{tuningOutcome(t)}, d.Lead...)
+		var search report.Document
+		search.Winner(t)
+		search.Trials(t)
+		d.Title, d.Tables = cmp.Or(result.Label, "Tuning"), search.Blocks
 	}
-	for _, arm := range arms {
+	for i, arm := range arms {
 		r, err := load(archive.Path(arm.typical()))
 		if err != nil {
 			return err
 		}
-		view := r.view(max(maxWaterfalls/len(arms), groupSize))
-		view.Title, view.Remarks = arm.name, report.Remarks(r.Run)
+		view := r.view(i, len(arms), report.ShortMillis)
+		view.Title, view.Remarks = arm.name, append(report.Reading(r.Run), report.Remarks(r.Run)...)
 		d.Typical = append(d.Typical, view)
 		for _, caveat := range caveats(r.Run) {
 			if !slices.Contains(d.Remarks, caveat) {
@@ -65,6 +75,15 @@ func Experiment(w io.Writer, archive ledger.Archive, result *experiments.Result)
 	return layout.Execute(w, d)
 }
 
+// searchBaseline measures what a search started from. One with no winner has no sweep of its own.
+func searchBaseline(archive ledger.Archive, record *experiments.Record) []experiments.Experiment {
+	alone := *record
+	alone.Search = nil
+	baseline := experiments.Value{Text: "baseline", Condition: record.Search.Trials[0].Condition}
+	alone.Sweeps = []experiments.Sweep{{Values: []experiments.Value{baseline}}}
+	return experiments.Analyse(archive, &alone).Experiments
+}
+
 type namedArm struct {
 	name string
 	experiments.Arm
@@ -76,7 +95,8 @@ func (a namedArm) typical() string {
 		value, _ := a.Loaded[slices.Index(a.Runs, id)].Summary.Median(experiments.FinalLatency)
 		return value
 	}
-	ids := slices.SortedFunc(slices.Values(a.Runs), func(x, y string) int { return cmp.Compare(median(x), median(y)) })
+	ids := slices.Clone(a.Runs)
+	slices.SortFunc(ids, func(x, y string) int { return cmp.Compare(median(x), median(y)) })
 	return ids[len(ids)/2]
 }
 
@@ -103,46 +123,43 @@ func diagnosesOf(arms []namedArm) []diagnosis {
 	return found
 }
 
-// findings says what the sweep showed about final text.
-func findings(e *experiments.Experiment) []string {
-	baseline := e.Arms[0].Metrics[experiments.FinalLatency]
-	if baseline.P50 == nil {
-		return nil
+// findings says what the sweep showed about the waits that a viewer feels most.
+func findings(e *experiments.Experiment) (said []string) {
+	for _, f := range []struct{ metric, opening string }{
+		{ledger.WordToShown, "A word is shown %s ms after it ends"},
+		{experiments.FinalLatency, "Final text comes %s ms after speech ends"},
+	} {
+		if median := e.Arms[0].Metrics[f.metric].P50; median != nil {
+			said = append(said, fmt.Sprintf(f.opening, report.ShortMillis(median))+changesIn(e, f.metric))
+		}
 	}
-	opening := fmt.Sprintf("Final text comes %s ms after speech ends", whole(baseline.P50))
+	return said
+}
+
+// changesIn ends a sentence on the baseline with what the other values did.
+func changesIn(e *experiments.Experiment, metric string) string {
 	if len(e.Arms) == 1 {
-		return []string{opening + "."}
+		return "."
 	}
 	var moved []string
 	tested := true
 	for _, arm := range e.Arms[1:] {
-		c := arm.Metrics[experiments.FinalLatency].Change
+		c := arm.Metrics[metric].Change
 		tested = tested && c != nil && c.Verdict != stats.TooFew
 		if c.Significant() {
 			direction := map[stats.Verdict]string{stats.Lower: "sooner", stats.Higher: "later"}[c.Verdict]
-			moved = append(moved, fmt.Sprintf("%.0f ms %s with %s", math.Abs(c.Shift), direction, arm.Value))
+			shift := report.ShortMillis(new(ledger.Millis(math.Abs(c.Shift))))
+			moved = append(moved, fmt.Sprintf("%s ms %s with %s", shift, direction, arm.Value))
 		}
 	}
-	opening += fmt.Sprintf(" with %s %s", e.Setting, e.Arms[0].Value)
+	baseline := fmt.Sprintf(" with %s %s", cmp.Or(e.Setting, "the"), e.Arms[0].Value)
 	switch {
 	case moved != nil:
-		return []string{opening + ", and " + strings.Join(moved, ", ") + "."}
+		return baseline + ", and " + strings.Join(moved, ", ") + "."
 	case tested:
-		return []string{opening + ". No other value changed that by more than noise."}
+		return baseline + ". No other value changed that by more than noise."
 	}
-	return []string{fmt.Sprintf("%s. Proving a change takes %s per value.", opening, report.Count(e.RunsNeeded, "run"))}
-}
-
-func tuningOutcome(t *experiments.Tuning) string {
-	var flags []string
-	for _, kept := range t.Winner {
-		flags = append(flags, "--"+kept.Name+" "+kept.Value)
-	}
-	trials := report.Count(len(t.Trials), "trial")
-	if t.Confirmed {
-		return fmt.Sprintf("Best of %s, confirmed on fresh runs: %s.", trials, strings.Join(flags, " "))
-	}
-	return fmt.Sprintf("Nothing faster was confirmed in %s: %s.", trials, strings.TrimSuffix(t.Reason, "."))
+	return fmt.Sprintf("%s. Proving a change takes %s per value.", baseline, report.Count(e.RunsNeeded, "run"))
 }
 
 func sweepSection(e *experiments.Experiment) section {
@@ -153,19 +170,18 @@ func sweepSection(e *experiments.Experiment) section {
 			followers = append(followers, name+" "+arm.Follows[name])
 		}
 		samples = append(samples, sample{
-			label: cmp.Or(arm.Value, "baseline"), aside: strings.Join(followers, ", "), runs: arm.Loaded,
-			median: func(metric string) *ledger.Millis { return arm.Metrics[metric].P50 },
-			verdict: func(metric string) change {
-				if i == 0 && len(e.Arms) > 1 {
-					return change{Text: "baseline"}
-				}
-				return describeChange(arm.Metrics[metric].Change)
-			},
+			label: cmp.Or(arm.Value, "baseline"), aside: strings.Join(followers, ", "), baseline: i == 0 && len(e.Arms) > 1,
+			figure: func(metric string) experiments.Figure { return arm.Metrics[metric] },
+			print:  report.ShortMillis, rounds: arm.Samples,
 		})
 	}
+	var tables report.Document
+	tables.Latency(e)
+	tables.Price(e)
 	s := section{
-		Title: "Where the wait goes", Bars: barCharts(samples), Histograms: histogramCharts(samples), Price: price(e),
-		Method: "The median of the runs' medians. A change is from the baseline, with its 95% interval; bold is significant, and ~ is noise.",
+		Title: "Where the wait goes", Bars: barCharts(samples), Histograms: histogramCharts(samples), Tables: tables.Blocks,
+		Method: "The median of the runs' medians in ms, and its change from the baseline [95% interval]. " +
+			"Bold is significant, ~ is noise, and ? is too few runs.",
 	}
 	if e.Setting != "" {
 		s.Title += ", by " + e.Setting
@@ -174,42 +190,4 @@ func sweepSection(e *experiments.Experiment) section {
 		s.Notes = append(s.Notes, note.Text)
 	}
 	return s
-}
-
-func describeChange(c *stats.Change) change {
-	switch {
-	case c == nil:
-		return change{}
-	case c.Verdict == stats.TooFew:
-		return change{Text: "too few runs"}
-	}
-	text := fmt.Sprintf("%+.0f", c.Shift)
-	if !c.Significant() {
-		text = "~"
-	}
-	if c.Interval != nil {
-		text += fmt.Sprintf(" [%+.0f, %+.0f]", math.Floor(c.Interval.Low), math.Ceil(c.Interval.High))
-	}
-	return change{text, c.Significant()}
-}
-
-func price(e *experiments.Experiment) [][]string {
-	cell := func(value *float64, scale float64, format string) string {
-		if value == nil {
-			return "-"
-		}
-		return fmt.Sprintf(format, *value*scale)
-	}
-	unit := "word"
-	var rows [][]string
-	for _, arm := range e.Arms {
-		p := arm.Price
-		unit = cmp.Or(p.ErrorUnit, unit)
-		rows = append(rows, []string{
-			cmp.Or(arm.Value, "baseline"), fmt.Sprint(len(arm.Samples)), cell(p.ErrorRate, 100, "%.1f%%"), cell(p.Flicker, 100, "%.1f%%"),
-			cell(p.Split, 1, "%.1f"), cell(p.Joined, 1, "%.1f"), cell(p.CPU, 1, "%.2f"), whole(p.Emission.P50),
-		})
-	}
-	header := []string{e.Setting, "runs", unit + " errors", "flicker", "split per run", "joined per run", "CPU s per audio s", "word emission ms"}
-	return append([][]string{header}, rows...)
 }

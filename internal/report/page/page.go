@@ -13,8 +13,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
+	"captions/experiments"
 	"captions/internal/plain"
 	"captions/internal/report"
 	"captions/ledger"
@@ -29,26 +29,30 @@ var (
 	style string
 
 	layout = template.Must(template.New("page").Funcs(template.FuncMap{
-		"text": plain.Line, "splitAfter": strings.SplitAfter, "whole": whole, "millis": report.Millis, "laneTop": func(i int) int { return i * laneHeight },
+		"text": plain.Line, "splitAfter": strings.SplitAfter, "laneTop": func(i int) int { return i * laneHeight },
 	}).Parse(markup))
 )
 
 // A document is what the template shows.
 type document struct {
 	Kind, Title, Subtitle string
-	Tiles                 []tile
-	Lead, Remarks         []string
-	Sections              []section
-	Diagnoses             []diagnosis
+	// WordTiles come before Lead, and Tiles after it.
+	WordTiles, Tiles []tile
+	Lead, Remarks    []string
+	Sections         []section
+	Diagnoses        []diagnosis
 	// A run has Run, and an experiment has Typical.
 	Run     *runView
 	Typical []*runView
+	Command *command
 	Facts   [][]fact
-	// Voice turns have Tables in place of charts and diagnoses.
+	// Tables are those of a search. Voice turns have them in place of charts and diagnoses.
 	Tables []report.Block
+	Turns  bool
 }
 
-type tile struct{ Name, Figure, Unit, Detail string }
+// A printer prints a figure as the terminal does for the same run or experiment.
+type printer func(*ledger.Millis) string
 
 type fact struct{ Name, Value string }
 
@@ -56,10 +60,9 @@ type fact struct{ Name, Value string }
 type section struct {
 	Title, Method string
 	Bars          []barChart
-	// Price is a table, its header first.
-	Price      [][]string
-	Notes      []string
-	Histograms []histogramChart
+	Tables        []report.Block
+	Notes         []string
+	Histograms    []histogramChart
 }
 
 type diagnosis struct {
@@ -70,6 +73,7 @@ type diagnosis struct {
 type runView struct {
 	Title, ID     string
 	Remarks       []string
+	Transcript    *transcript
 	Lines         []lineChart
 	IncidentTitle string
 	Incidents     []incident
@@ -80,7 +84,8 @@ type runView struct {
 // Policy allows the page's own style sheet and nothing else.
 func (document) Policy() string {
 	hash := sha256.Sum256([]byte(style))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'; img-src data:; base-uri 'none'; form-action 'none'"
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) +
+		"'; img-src data:; base-uri 'none'; form-action 'none'"
 }
 
 func (document) Style() template.CSS { return template.CSS(style) }
@@ -95,21 +100,21 @@ func Run(w io.Writer, path string) error {
 	}
 	h, s := &r.Header, &r.Summary
 	samples := []sample{{
-		label: "this run", runs: []*ledger.Run{r.Run},
-		median:  func(metric string) *ledger.Millis { return s.Metrics[metric].P50 },
-		verdict: func(string) change { return change{} },
+		label: "this run", rounds: []experiments.Sample{r.Utterances}, print: report.Millis,
+		figure: func(metric string) experiments.Figure { return experiments.Figure{Distribution: s.Metrics[metric]} },
 	}}
 	d := document{
 		Kind: "run", Title: cmp.Or(h.Label, h.Input.Name, h.ID), Subtitle: subtitle(h.ID, h),
-		Tiles: tiles(s), Remarks: append(report.Remarks(r.Run), caveats(r.Run)...),
+		WordTiles: wordTiles(s), Tiles: tiles(s),
+		Lead: report.Reading(r.Run), Remarks: append(report.Remarks(r.Run), caveats(r.Run)...),
 		Sections: []section{{
-			Title: "Where the wait goes", Method: "The median of each part. Each utterance's parts sum to its total; their medians need not.",
+			Title: "Where the wait goes", Method: "The median of each wait, and of each part, in ms.",
 			Bars: barCharts(samples), Histograms: histogramCharts(samples),
 		}},
-		Run: r.view(maxWaterfalls), Facts: facts(h),
+		Run: r.view(0, 1, report.Millis), Command: runCommand(path, h), Facts: facts(h),
 	}
 	if s.Verdict != nil {
-		d.Lead = []string{s.Verdict.Sentence}
+		d.Lead = append(d.Lead, s.Verdict.Sentence)
 	}
 	for _, found := range s.Diagnoses {
 		d.Diagnoses = append(d.Diagnoses, diagnosis{found, "from " + clock(found.At)})
@@ -117,12 +122,22 @@ func Run(w io.Writer, path string) error {
 	return layout.Execute(w, d)
 }
 
-func (r *record) view(waterfalls int) *runView {
-	v := &runView{ID: r.Header.ID, Lines: r.lineCharts(), IncidentTitle: report.Count(len(r.incidents), "incident"), Incidents: r.incidents}
-	if len(r.incidents) > maxIncidents {
-		v.IncidentTitle, v.Incidents = fmt.Sprintf("The first %d of %s", maxIncidents, v.IncidentTitle), r.incidents[:maxIncidents]
+// view shows the run as one of so many on a page, which share its limits.
+func (r *record) view(number, of int, millis printer) *runView {
+	v := &runView{
+		ID: r.Header.ID, Transcript: newTranscript(r.Run, fmt.Sprintf("r%d-", number), maxOpenWords/of, millis),
+		Lines: r.lineCharts(millis), IncidentTitle: report.Count(len(r.incidents), "incident"), Incidents: r.incidents,
 	}
-	v.Groups, v.GroupNote = utteranceGroups(r.Run, waterfalls)
+	if len(r.incidents) > maxIncidents {
+		v.IncidentTitle = fmt.Sprintf("The first %d of %s", maxIncidents, v.IncidentTitle)
+		v.Incidents = r.incidents[:maxIncidents]
+	}
+	utterances, limit := r.Utterances, maxWaterfalls
+	if v.Transcript != nil && v.Transcript.Timed {
+		// The transcript has the text, and most finals of running speech have no edge of speech to wait from.
+		utterances, limit = withWaits(utterances), maxWaterfallsBesideWords
+	}
+	v.Groups, v.GroupNote = utteranceGroups(utterances, max(limit/of, groupSize), millis)
 	return v
 }
 
@@ -133,18 +148,6 @@ func subtitle(id string, h *ledger.Header) string {
 	}
 	return fmt.Sprintf("%s · %s · %s through %s over %s · %s", id, h.Started.UTC().Format("2 Jan 2006 15:04 MST"),
 		h.Input.Name, server, h.Transport, report.Count(h.Host.CPUs, "CPU"))
-}
-
-func tiles(s *ledger.Summary) []tile {
-	spread := func(name string, d ledger.Distribution) tile {
-		return tile{name, whole(d.P50), "ms", fmt.Sprintf("p95 %s · n %d", whole(d.P95), d.N)}
-	}
-	return []tile{
-		spread("Start of speech to first text", s.Metrics["speech_to_first_text"]),
-		spread("End of speech to final text", s.Metrics["speech_end_to_final"]),
-		spread("Lag", s.Lag),
-		{"Utterances", fmt.Sprint(s.Utterances), "", fmt.Sprintf("%d valid, in %v of audio", s.Valid, s.Audio.Duration().Round(time.Second))},
-	}
 }
 
 // caveats says in sentences what the terminal's table says in its labels.
@@ -170,7 +173,8 @@ func caveats(run *ledger.Run) []string {
 func facts(h *ledger.Header) [][]fact {
 	in := h.Input
 	all := []fact{
-		{"input", fmt.Sprintf("%s %s, %d Hz, %s, %s clock", in.Kind, in.Name, in.Rate, report.Count(in.Channels, "channel"), in.Clock)},
+		{"input", fmt.Sprintf("%s %s, %d Hz, %s, %s clock",
+			in.Kind, in.Name, in.Rate, report.Count(in.Channels, "channel"), in.Clock)},
 		{"machine", fmt.Sprintf("%s/%s, %s", h.Host.OS, h.Host.Arch, report.Count(h.Host.CPUs, "CPU"))},
 		{"build", h.Build.Version + " " + h.Build.Go},
 	}

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"captions/experiments"
 	"captions/internal/ledgertest"
 	"captions/internal/report/page"
 	"captions/internal/testbrowser"
@@ -33,12 +32,9 @@ func runPage(t *testing.T, run ledgertest.Run) string {
 func TestPagesInABrowser(t *testing.T) {
 	hostile := ledgertest.Run{Header: ledger.Header{ID: "sweep", Label: markup, Server: markup}, Texts: []string{markup, strings.Repeat("long", 60)}}
 	archive := ledger.Archive{Dir: t.TempDir()}
-	var experiment bytes.Buffer
-	result := experiments.Analyse(archive, ledgertest.Experiment(t, archive, hostile, 0, 250*time.Millisecond))
-	if err := page.Experiment(&experiment, archive, result); err != nil {
-		t.Fatal(err)
-	}
-	pages := map[string]string{"/run": runPage(t, hostile), "/experiment": experiment.String()}
+	experiment := experimentPage(t, archive, ledgertest.Experiment(t, archive, hostile, 0, 250*time.Millisecond))
+	hostile.WordTimes = true
+	pages := map[string]string{"/run": runPage(t, hostile), "/experiment": experiment}
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)

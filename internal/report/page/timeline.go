@@ -91,8 +91,7 @@ func (r *record) addStamps(s *ledger.Stamps) {
 
 // A lineChart shows one figure over a run.
 type lineChart struct {
-	Title, Meaning string
-	Figures        ledger.Distribution
+	Title, Meaning, Figures string
 	// Path is drawn in a box of 1000 by 100.
 	Path       string
 	Dots       bool
@@ -103,46 +102,56 @@ type lineChart struct {
 // Down turns a place on the vertical axis into one counted from the top.
 func (lineChart) Down(p percent) percent { return 100 - p }
 
-func (r *record) lineCharts() []lineChart {
+func (r *record) lineCharts(millis printer) []lineChart {
 	if !r.Header.RealTime {
 		return nil
 	}
-	var finals series
+	var words, finals series
 	for _, u := range r.Utterances {
-		if u.Valid && u.SpeechEndToFinal != nil {
+		if !u.Valid {
+			continue
+		}
+		if u.SpeechEndToFinal != nil {
 			finals.add(u.FinalAt, *u.SpeechEndToFinal)
+		}
+		for _, w := range u.Words {
+			if w.Shown != nil && w.Final != nil {
+				words.add(u.FinalAt-w.Final.Total, w.Shown.Total)
+			}
 		}
 	}
 	s := &r.Summary
-	charts := []lineChart{
-		{Title: "Final text", Meaning: "after the end of speech", Figures: s.Metrics["speech_end_to_final"], Dots: true},
-		{Title: "Lag", Meaning: "of audio waiting to be recognized", Figures: s.Lag},
-		{Title: "Callback gaps", Meaning: "between blocks of audio", Figures: s.CallbackGap},
-		{Title: "Round trip", Meaning: "of pings to the server", Figures: s.RoundTrip},
-	}
-	for i, points := range []series{finals, r.lags, r.gaps, r.roundTrips} {
-		chart := &charts[i]
-		chart.Time = newClockAxis(s.Duration)
+	var charts []lineChart
+	add := func(title, meaning string, d ledger.Distribution, points series, dots bool) {
+		chart := lineChart{Title: title, Meaning: meaning, Figures: spread(d, millis), Dots: dots, Time: newClockAxis(s.Duration)}
 		chart.draw(points)
 		for _, incident := range r.incidents {
 			chart.Incidents = append(chart.Incidents, percent(int(chart.Time.place(incident.at)*2))/2)
 		}
 		chart.Incidents = slices.Compact(chart.Incidents)
+		charts = append(charts, chart)
 	}
+	if words != nil {
+		add("Word shown", "after the end of the word", s.Metrics[ledger.WordToShown], words, true)
+	}
+	add("Final text", "after the end of speech", s.Metrics["speech_end_to_final"], finals, true)
+	add("Lag", "of audio waiting to be recognized", s.Lag, r.lags, false)
+	add("Callback gaps", "between blocks of audio", s.CallbackGap, r.gaps, false)
+	add("Round trip", "of pings to the server", s.RoundTrip, r.roundTrips, false)
 	return charts
 }
 
 func (c *lineChart) draw(points series) {
 	var worst [slots + 1]*point
-	var highest ledger.Millis
+	var lowest, highest ledger.Millis
 	for i, p := range points {
 		slot := int(c.Time.place(p.at) * slots / 100)
 		if worst[slot] == nil || p.value > worst[slot].value {
 			worst[slot] = &points[i]
 		}
-		highest = max(highest, p.value)
+		lowest, highest = min(lowest, p.value), max(highest, p.value)
 	}
-	c.Axis = newAxis(0, highest*1.05, 3)
+	c.Axis = newAxis(0, highest*1.05, 3).reaching(lowest)
 	// A longer pause than this is a stretch with no observation, which a line must not bridge.
 	pause := max(2000, 3*c.Time.to/slots)
 	var path strings.Builder

@@ -14,9 +14,10 @@ const (
 	// groupSize is how many utterances fold together in a long run.
 	groupSize = 50
 	// maxWaterfalls keeps a page to a few megabytes, whatever the run's length.
-	maxWaterfalls = 2500
-	slowestShown  = 5
-	laneHeight    = 16
+	maxWaterfalls            = 2500
+	maxWaterfallsBesideWords = 500
+	slowestShown             = 5
+	laneHeight               = 16
 )
 
 // lanes are the rows of each wait's waterfall, in the order that they pass.
@@ -39,8 +40,9 @@ type utteranceRow struct {
 }
 
 type waterfall struct {
-	Wait, Total string
-	Lanes       []lane
+	// Early is how long before the edge of speech the parts start, with their chunk.
+	Wait, Figure, Early string
+	Lanes               []lane
 }
 
 type lane struct {
@@ -48,74 +50,95 @@ type lane struct {
 	Y int
 }
 
+func withWaits(utterances []ledger.Utterance) []ledger.Utterance {
+	return slices.DeleteFunc(slices.Clone(utterances), func(u ledger.Utterance) bool {
+		return u.First == nil && u.Final == nil
+	})
+}
+
 // utteranceGroups draws at most limit utterances, the slowest if there are
 // more, and says what it did.
-func utteranceGroups(run *ledger.Run, limit int) (groups []group, note string) {
-	slowestFirst := make([]*ledger.Utterance, len(run.Utterances))
-	for i := range run.Utterances {
-		slowestFirst[i] = &run.Utterances[i]
+func utteranceGroups(all []ledger.Utterance, limit int, millis printer) ([]group, string) {
+	byWait := func(a, b *ledger.Utterance) int { return cmp.Compare(longestWait(a), longestWait(b)) }
+	slowestFirst := make([]*ledger.Utterance, len(all))
+	for i := range all {
+		slowestFirst[i] = &all[i]
 	}
-	slices.SortStableFunc(slowestFirst, func(a, b *ledger.Utterance) int { return cmp.Compare(longestWait(b), longestWait(a)) })
-	if len(slowestFirst) > limit {
-		note = fmt.Sprintf("These are the slowest %d of %d; “captions runs export” has them all. ", limit, len(slowestFirst))
+	slices.SortStableFunc(slowestFirst, func(a, b *ledger.Utterance) int { return byWait(b, a) })
+	note := "The parts of each wait in the order that they passed, in ms, to one scale within a box. " +
+		"They start with the chunk of audio, so they sum to the wait and the lead-up. Hold and rest make up first_text."
+	if len(all) > limit {
+		note = fmt.Sprintf("These are the slowest %d of %d; “captions runs export” has them all. %s", limit, len(all), note)
 		slowestFirst = slowestFirst[:limit]
 	}
-	inOrder := slices.SortedFunc(slices.Values(slowestFirst), func(a, b *ledger.Utterance) int { return cmp.Compare(a.FinalAt, b.FinalAt) })
+	inOrder := slices.SortedFunc(slices.Values(slowestFirst), func(a, b *ledger.Utterance) int {
+		return cmp.Compare(a.FinalAt, b.FinalAt)
+	})
 	switch {
 	case len(inOrder) == 0:
 		return nil, ""
 	case len(inOrder) <= groupSize:
-		return []group{newGroup("", inOrder)}, "Each wait in the order that it passed, in ms and to one scale. Hold and rest make up first_text."
+		return []group{newGroup("", inOrder, millis)}, note
 	}
-	groups = append(groups, newGroup("The slowest", slowestFirst[:slowestShown]))
+	groups := []group{newGroup("The slowest", slowestFirst[:slowestShown], millis)}
 	groups[0].Open = true
 	for some := range slices.Chunk(inOrder, groupSize) {
-		slowest := slices.MaxFunc(some, func(a, b *ledger.Utterance) int { return cmp.Compare(longestWait(a), longestWait(b)) })
 		title := fmt.Sprintf("%s to %s", clock(some[0].Audio.Start), clock(some[len(some)-1].Audio.End))
-		if wait := longestWait(slowest); wait > 0 {
-			title += fmt.Sprintf(" · longest wait %.0f ms", wait)
+		if wait := longestWait(slices.MaxFunc(some, byWait)); wait > 0 {
+			title += " · longest wait " + millis(&wait) + " ms"
 		}
-		groups = append(groups, newGroup(title, some))
+		groups = append(groups, newGroup(title, some, millis))
 	}
-	return groups, note + "Each wait in the order that it passed, in ms, to one scale within a group. Hold and rest make up first_text."
+	return groups, note
 }
 
 func longestWait(u *ledger.Utterance) (longest ledger.Millis) {
-	if u.First != nil {
-		longest = u.First.Total
-	}
-	if u.Final != nil {
-		longest = max(longest, u.Final.Total)
+	for _, wait := range []*ledger.Millis{u.SpeechToFirstText, u.SpeechEndToFinal} {
+		if wait != nil {
+			longest = max(longest, *wait)
+		}
 	}
 	return longest
 }
 
-func newGroup(title string, utterances []*ledger.Utterance) group {
+func newGroup(title string, utterances []*ledger.Utterance, millis printer) group {
 	scale := axis{to: 1}
 	for _, u := range utterances {
-		scale.to = max(scale.to, longestWait(u))
+		if u.First != nil {
+			scale.to = max(scale.to, u.First.Total)
+		}
+		if u.Final != nil {
+			scale.to = max(scale.to, u.Final.Total)
+		}
 	}
 	g := group{Title: title}
 	for _, u := range utterances {
 		row := utteranceRow{Utterance: u, Time: clock(u.Audio.Start)}
 		if u.First != nil || u.Final != nil {
-			row.Waterfalls = []waterfall{newWaterfall("first", report.FirstSteps(u), scale), newWaterfall("final", report.FinalSteps(u), scale)}
+			row.Waterfalls = []waterfall{
+				newWaterfall("first", u.SpeechToFirstText, report.FirstSteps(u), scale, millis),
+				newWaterfall("final", u.SpeechEndToFinal, report.FinalSteps(u), scale, millis),
+			}
 		}
 		g.Rows = append(g.Rows, row)
 	}
 	return g
 }
 
-func newWaterfall(wait string, steps []report.Step, scale axis) waterfall {
-	w := waterfall{Wait: wait}
+func newWaterfall(
+	wait string, felt *ledger.Millis, steps []report.Step, scale axis, millis printer,
+) waterfall {
+	w := waterfall{Wait: wait, Figure: millis(felt)}
 	var total ledger.Millis
 	for _, step := range steps {
 		// The least width keeps a part of microseconds from looking unobserved.
-		b := box{Part: step.Part, Figure: report.Millis(&step.Length), X: scale.place(total), Width: max(scale.place(step.Length), 0.5)}
+		b := box{step.Part, millis(&step.Length), scale.place(total), max(scale.place(step.Length), 0.5)}
 		w.Lanes = append(w.Lanes, lane{b, laneHeight * slices.Index(lanes[wait], step.Part)})
 		total += step.Length
 	}
-	w.Total = whole(&total)
+	if felt != nil && total-*felt >= 0.05 {
+		w.Early = millis(new(total - *felt))
+	}
 	return w
 }
 
