@@ -40,8 +40,13 @@ func slowFirstText(a *Analysis) *Diagnosis {
 		d.Cause, d.Try = "the server's window or its compute; it gives no position to tell which", "a shorter window on the server, or a smaller --model"
 	case kind == Configuration:
 		d.Cause = fmt.Sprintf("configuration: the server hears %.0f ms of speech before the pass that gives text", hold)
-		if d.Try = "a shorter window on the server"; setting != "" {
+		switch {
+		case setting != "":
 			d.Try = "a lower --" + setting
+		case a.header.builtin():
+			d.Try = "a fixed --language, so that it is sure sooner"
+		default:
+			d.Try = "a shorter window on the server"
 		}
 	default:
 		d.Cause, d.Try = fmt.Sprintf("compute: the pass that gives text takes %.0f ms, after any that gave none", first-hold), "a smaller --model, more --threads, or a fixed --language"

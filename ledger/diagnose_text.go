@@ -42,7 +42,7 @@ func (a *Analysis) explainStall(s stall) *Diagnosis {
 		d.Segment, d.Cause, d.Try = Transport, "the audio was not reaching the server", "a nearer --region, or a better link"
 	case s.serverBehind:
 		d.Cause, d.Try = "the recognizer had fallen behind", "a smaller --model, or more --threads"
-	case !a.partials && len(a.utterances) > 0:
+	case !a.partials && len(a.utterances) > 0 && !a.header.builtin():
 		d.Cause = "the server sent only finals, so text waits for a pause"
 		d.Try = "a shorter --endpoint-silence, or a server that sends partials"
 	case s.passesTold && Millis(s.passes)*1000 < s.Speech:

@@ -90,3 +90,6 @@ func (h *Header) Effective(name string) string {
 	}
 	return ""
 }
+
+// builtin reports whether the run's recognizer took this build's settings, whatever its server is called.
+func (h *Header) builtin() bool { return h.Effective("partial-model") != "" }

@@ -78,6 +78,11 @@ func (a *Analysis) placeWords(out *Utterance, u *turn, s speech, reopened bool) 
 	if covered == nil {
 		covered, timing = []span{{s.from, s.to}}, TimedByBounds
 	}
+	// A time far beyond the audio must not excuse the speech to come.
+	limit = min(limit, a.timeline.heard())
+	for i, s := range covered {
+		covered[i] = span{min(s.start, limit), min(s.end, limit)}
+	}
 	a.coverage.addFinal(covered, timing, reopened)
 	// After a cut in mid-speech, the next final may yet cover the rest.
 	if final.Reason == EndedBySilence && final.End != nil {

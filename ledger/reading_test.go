@@ -43,6 +43,9 @@ func TestUncaptionedSpeech(t *testing.T) {
 		{"under a stretched word", func(s *story) {
 			s.pass(TypeFinal, 7500, "a b", &Words{{"a", 1000 * milli, 1400 * milli}, {"b", 1400 * milli, 7000 * milli}})
 		}, "[0:01.4 to 0:06.4] 4800", TimedByServer},
+		{"after a word with an absurd time", func(s *story) {
+			s.pass(TypeFinal, 2000, "a b", &Words{{"a", 1000 * milli, 1400 * milli}, {"b", 1400 * second, 1800 * second}})
+		}, "[0:02.0 to 0:07.0] 4800", TimedByServer},
 		{"a second is not enough", func(s *story) { s.final(7500, 2000, all) }, "[] 0", TimedByServer},
 		{"erased by a blank final", func(s *story) {
 			s.final(3000, 1000, "a b c").partial(5000, "d e").final(7500, 0, "")
@@ -121,6 +124,10 @@ func TestStalls(t *testing.T) {
 			s.edit = func(at Micros, s *Stamps) { s.ServerLag = new(at / 2) }
 		}, 4500, "fallen behind"},
 		{"only finals", func(s *story) { s.final(4500, 1000, "a").final(9500, 6000, "b") }, 3000, "the longest of 2"},
+		{"the built-in recognizer does send partials", func(s *story) {
+			s.header.Settings["partial-model"] = Setting{Effective: new("same")}
+			s.final(4500, 1000, "a").final(9500, 6000, "b")
+		}, 3000, "hardly a pass"},
 		{"to the end", func(s *story) { s.final(1400, 1000, "a") }, 5490, "5.5 s"},
 	} {
 		s := newStory(11*second).speak(1000, 4000).speak(6000, 9000)

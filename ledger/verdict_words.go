@@ -13,8 +13,12 @@ const (
 	fewestWaits = 5
 )
 
-// sparsePasses is a wait for the next pass beyond what the built-in recognizer's shortest step explains.
-const sparsePasses Millis = 250
+// The built-in recognizer spaces its passes by their cost, and skips partials
+// when it is behind. Its shortest step and its endpoint explain no more than these waits.
+const (
+	sparsePasses    Millis = 250
+	skippedPartials Millis = 1000
+)
 
 // A wordCause is something that keeps words from being shown.
 type wordCause int
@@ -129,7 +133,7 @@ func judgeWords(h *Header, s *Summary, d *wordDelays) *Verdict {
 
 // classifyWords returns a remedy only where "the setting moves it" will not do.
 func classifyWords(h *Header, s *Summary, cause wordCause, mean Millis) (kind Kind, setting, remedy string) {
-	holdsBack := stabilityOf(h) > 0
+	holdsBack, builtin := stabilityOf(h) > 0, h.builtin()
 	switch cause {
 	case byCapture:
 		return Configuration, captureSetting(h, mean), ""
@@ -138,7 +142,7 @@ func classifyWords(h *Header, s *Summary, cause wordCause, mean Millis) (kind Ki
 	case byRoundTrip:
 		kind, setting = classify(h, s, "first", "send_to_first_resp")
 	case byNextPass:
-		if h.Effective("partial-model") != "" && mean > sparsePasses {
+		if builtin && mean > sparsePasses {
 			return Compute, "partial-model", "a quicker --partial-model shortens it, since costly passes are spaced out"
 		}
 		return Configuration, "", "it is the recognizer's own pace, which no setting of ours moves"
@@ -149,6 +153,9 @@ func classifyWords(h *Header, s *Summary, cause wordCause, mean Millis) (kind Ki
 		setting = partialsModel(h)
 		return Compute, setting, "a more accurate --" + setting + " shortens it, where a faster machine would not"
 	case byFinal:
+		if builtin && mean > skippedPartials {
+			return Compute, "model", "a smaller --model shortens it, by leaving time for partials"
+		}
 		return Configuration, "endpoint-silence", ""
 	case byHold:
 		if holdsBack {

@@ -85,6 +85,9 @@ func (s *show) transcribe(ctx context.Context, stdoutFormat string) error {
 		s.log.Warn().Msgf("stopped early; the subtitles of the first %v are kept", done.Round(tenth))
 		return context.Canceled
 	}
+	for _, d := range run.Summary.Diagnoses {
+		s.log.Warn().Msg(d.String())
+	}
 	s.log.Info().Int("utterances", run.Summary.Utterances).
 		Msgf("transcribed %v of audio in %v", run.Summary.Audio.Duration().Round(tenth), time.Since(start).Round(tenth))
 	return nil
