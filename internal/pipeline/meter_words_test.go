@@ -120,6 +120,9 @@ func TestWordsThroughAnOutage(t *testing.T) {
 }
 
 func TestFollowingTheVerdictShortensTheWait(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	const shown, final = ledger.WordToShown, "speech_end_to_final"
 	type change = func(*conditions)
 	says := func(c *conditions, settings ...string) { c.settings = settings }
