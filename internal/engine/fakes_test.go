@@ -56,6 +56,8 @@ func (levelDetector) Speech(frame []float32) (float32, error) {
 
 // A fakeDecoder reads a script's words back, taking its time.
 type fakeDecoder struct {
+	model.Decoder
+
 	fixed    time.Duration
 	rate     float64 // seconds for each second of audio
 	finished float32 // of every word

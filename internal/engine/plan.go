@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine/model"
+	"captions/ledger"
 )
 
 // A passKind says why a window is decoded. The more urgent comes later.
@@ -204,6 +206,7 @@ func (s *Stream) decode(p *pass) (err error) {
 	s.log.Trace().Int("kind", int(p.kind)).Dur("audio_ms", p.audio).Dur("wait_ms", p.began.Sub(asked)).
 		Dur("compute_ms", p.compute).Int("steps", p.steps).Str("text", model.Text(p.words)).Msg("pass")
 	p.spent = time.Since(asked)
+	s.passes = append(s.passes, micros(cmp.Or(p.consumed, p.end)))
 	return nil
 }
 
@@ -218,6 +221,13 @@ func (s *Stream) result(p *pass, words []model.Word) asr.Result {
 		Queue:     new(max(0, p.began.Sub(p.arrived))),
 		Compute:   new(p.compute),
 	}
+}
+
+// send emits a result, with the passes that led to it.
+func (s *Stream) send(r asr.Result) {
+	r.Passes = new(append(ledger.Positions{}, s.passes...))
+	s.passes = s.passes[:0]
+	s.unlocked(func() { s.emit(r) })
 }
 
 // show emits a partial, unless it says nothing new, and plans the next.
@@ -259,7 +269,7 @@ func (s *Stream) show(p *pass) {
 	}
 	at.due = p.end + samples(max(step, time.Duration(float64(p.spent)/share)))
 	if fresh {
-		s.unlocked(func() { s.emit(r) })
+		s.send(r)
 	}
 }
 
@@ -287,6 +297,7 @@ func (s *Stream) finalize(p *pass) {
 			Start: *r.Start, End: *r.End})
 	} else {
 		r.Consumed = new(duration(p.consumed))
+		r.Words = timeWords(r.Text, p.words, samples(*r.Start), p.end)
 		s.remember(p)
 	}
 	s.pace.economy-- // by one step for each final, if adapt agrees
@@ -298,9 +309,9 @@ func (s *Stream) finalize(p *pass) {
 func (s *Stream) settle(r asr.Result) {
 	if r.Text != "" || s.progress.shown != "" {
 		s.number++
-		s.unlocked(func() { s.emit(r) })
+		s.send(r)
 	}
-	s.progress, s.covered = progress{}, *r.End
+	s.progress, s.covered, s.passes = progress{}, *r.End, nil
 	s.audio.ended[0] = nil
 	s.audio.ended = s.audio.ended[1:]
 	s.changed.Broadcast()

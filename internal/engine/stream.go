@@ -12,6 +12,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine/model"
+	"captions/ledger"
 )
 
 // Why an utterance ended.
@@ -74,9 +75,10 @@ type Stream struct {
 	progress  progress
 	history   history
 	belief    belief
-	announced string        // the language that the user was told of
-	number    int           // of the next utterance to show text
-	covered   time.Duration // where the last utterance ended
+	announced string           // the language that the user was told of
+	number    int              // of the next utterance to show text
+	passes    ledger.Positions // the end of each that finished since the last result
+	covered   time.Duration    // where the last utterance ended
 }
 
 func newStream(cfg StreamConfig, p parts) *Stream {

@@ -40,6 +40,8 @@ type Model interface {
 // A Decoder transcribes one window at a time, and gives up when ctx ends.
 type Decoder interface {
 	Transcribe(ctx context.Context, r Request) (Transcript, error)
+	// Align places words that are known to be all that the clips say.
+	Align(ctx context.Context, clips []Clip, language string, words []string) ([]Word, error)
 }
 
 // A Clip is a stretch of a stream. Start is a multiple of Step.

@@ -15,6 +15,8 @@ type Word struct {
 	Finished float32
 	// First and Last are about where its first and last tokens are spoken.
 	First, Last int64
+	// Start and End bound it.
+	Start, End int64
 }
 
 // ClosingMarks belong to the word before them.

@@ -38,7 +38,7 @@ func BenchmarkSteps(b *testing.B) {
 				err := n.decode(b.Context(), append(m.task("en"), text[:draft]...), draft+1)
 				for row := 0; row <= draft && err == nil; row++ {
 					_, _, err = n.textProbabilities(row, false)
-					n.focus(row)
+					peak(n.attention(row))
 				}
 				return err
 			})

@@ -25,7 +25,7 @@ type network struct {
 	layers                      []layerState
 	mel, embedded, mask, logits []float32
 	bias, hidden, shift         []float32
-	scores, attention           []float32
+	scores                      []float32
 	positions, rows             []int64
 }
 
@@ -120,14 +120,14 @@ func (n *network) decode(ctx context.Context, tokens []int, last int) error {
 // row returns one of the rows of logits that decode kept.
 func (n *network) row(i int) []float32 { return n.logits[i*n.Vocabulary:][:n.Vocabulary] }
 
-// focus returns the frame that the decoder listened to most when it chose
-// what follows token number index. That is where the choice is spoken.
-func (n *network) focus(index int) int {
+// attention returns how much the decoder listened to each frame when it chose
+// what follows token number index.
+func (n *network) attention(index int) []float32 {
 	size := n.Width / n.DecoderHeads
 	scale := float32(1 / math.Sqrt(float64(size)))
 	dot := blas32.Implementation().Sdot
 	resize(&n.scores, n.frames)
-	clear(resize(&n.attention, n.frames))
+	attention := make([]float32, n.frames)
 	for _, h := range n.AlignmentHeads {
 		l, head := n.layers[h[0]], h[1]
 		query, keys := l.query[index*n.Width+head*size:], l.audioKey[head*n.frames*size:]
@@ -136,15 +136,20 @@ func (n *network) focus(index int) int {
 		}
 		softmax(n.scores)
 		for t, p := range n.scores {
-			n.attention[t] += p
+			attention[t] += p / float32(len(n.AlignmentHeads))
 		}
 	}
+	return attention
+}
+
+// peak returns the frame in which a token is spoken.
+func peak(attention []float32) int {
 	// Speech draws a broad peak, while single frames serve as resting places.
 	const reach = 2
 	best, most := 0, float32(0)
-	for t := range n.attention {
+	for t := range attention {
 		var sum, top float32
-		for _, p := range n.attention[max(0, t-reach):min(n.frames, t+reach+1)] {
+		for _, p := range attention[max(0, t-reach):min(len(attention), t+reach+1)] {
 			sum, top = sum+p, max(top, p)
 		}
 		if sum-top > most {

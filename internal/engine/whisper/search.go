@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"captions/internal/engine/model"
 )
@@ -19,10 +18,14 @@ const (
 // A choice is one token of a text, with what the decoder thought of it.
 type choice struct {
 	option
-	rival    option  // the likeliest that sounds otherwise; none once it has been tried
-	finished float32 // the probability that the text before it is a finished sentence
-	frame    int
+	rival     option  // the likeliest that sounds otherwise; none once it has been tried
+	finished  float32 // the probability that the text before it is a finished sentence
+	attention []float32
+	place
 }
+
+// A place is the frame in which a token is spoken, and the stretch that it was given.
+type place struct{ frame, from, to int }
 
 type option struct {
 	token       int
@@ -98,7 +101,7 @@ func (s *search) write(t text) *writer {
 // add writes a token, and reports whether more are wanted.
 func (s *search) add(w *writer, c choice) bool {
 	w.expect(c.finished)
-	return c.token != s.End && w.add(c.token, s.tokenizer.pieces[c.token], c.probability, c.frame)
+	return c.token != s.End && w.add(c.token, s.tokenizer.pieces[c.token], c.probability, c.place)
 }
 
 // extend continues t greedily until it ends, reaches the limit, or has more
@@ -155,11 +158,10 @@ func (s *search) choose(row, index int, goOn bool) (choice, error) {
 	if err != nil {
 		return choice{}, err
 	}
-	c := choice{option: s.tokenizer.likeliest(contenders, p), finished: s.finished(p), frame: s.focus(index)}
+	c := choice{option: s.tokenizer.likeliest(contenders, p), finished: s.finished(p), attention: s.attention(index)}
+	c.frame = peak(c.attention)
 	// Only words are rivals: a mark is not heard, and an early End is always cheaper.
-	silent := func(token int) bool {
-		return token == s.End || !strings.ContainsFunc(s.tokenizer.pieces[token], model.Spoken)
-	}
+	silent := s.tokenizer.silent
 	if !silent(c.token) {
 		c.rival = s.tokenizer.likeliest(slices.DeleteFunc(contenders, func(token int) bool {
 			return silent(token) || s.tokenizer.soundAlike(token, c.token) || token == c.token

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/pkoukk/tiktoken-go"
+
+	"captions/internal/engine/model"
 )
 
 // wordPattern is how GPT-2, and so Whisper, splits text before merging bytes.
@@ -60,7 +63,7 @@ func readTokenizer(dir string, textTokens int) (*tokenizer, error) {
 	}
 	slices.Sort(t.stops) // sums must not depend on a map's order
 	t.period = max(0, slices.Index(t.pieces, "."))
-	t.encoder = sync.OnceValues(t.newEncoder) // only prompts need it
+	t.encoder = sync.OnceValues(t.newEncoder) // only prompts and alignment need it
 	return t, nil
 }
 
@@ -68,6 +71,14 @@ func readTokenizer(dir string, textTokens int) (*tokenizer, error) {
 // ellipsis is how Whisper writes speech that breaks off.
 func endsSentence(piece string) bool {
 	return slices.Contains([]string{".", "?", "!", "。", "？", "！", "؟", "।"}, strings.Trim(piece, ` "')”」`))
+}
+
+// silent is true of marks and special tokens. Part of a character is not.
+func (t *tokenizer) silent(token int) bool {
+	if token >= len(t.pieces) {
+		return true
+	}
+	return utf8.ValidString(t.pieces[token]) && !strings.ContainsFunc(t.pieces[token], model.Spoken)
 }
 
 func (t *tokenizer) newEncoder() (*tiktoken.Tiktoken, error) {

@@ -71,8 +71,12 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 	limit := min(m.TargetPositions, len(prefix)+8+tokensPerSecond*frames*model.Step/model.SampleRate)
 	s := search{network: n, request: r, prefix: prefix, limit: limit}
 	best, err := s.run(ctx)
+	if err != nil {
+		return t, err
+	}
+	s.time(best)
 	t.Words, t.Steps = s.write(best).finish(), n.steps
-	return t, err
+	return t, nil
 }
 
 // task returns the tokens that ask for a transcript in a language.

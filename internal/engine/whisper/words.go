@@ -36,18 +36,6 @@ func (w *writer) end() int64 { return w.clips[len(w.clips)-1].End() }
 // sentence it was given, Whisper would rather end than try a word just begun.
 func (w *writer) owed() bool { return w.open && w.said > 0 && len(w.words) == w.said }
 
-// position is where an encoder frame lies in the stream; the padding follows
-// the last clip.
-func (w *writer) position(frame int) int64 {
-	for _, clip := range w.clips {
-		if frame < framesOf(clip) {
-			return clip.Start + int64(frame*model.Step)
-		}
-		frame -= framesOf(clip)
-	}
-	return w.end() + int64(frame*model.Step)
-}
-
 // expect takes the probability that the text so far is a finished sentence.
 func (w *writer) expect(finished float32) {
 	if w.afterSpeech {
@@ -56,13 +44,15 @@ func (w *writer) expect(finished float32) {
 }
 
 // add takes the next token, and reports whether more are wanted.
-func (w *writer) add(token int, text string, probability float32, frame int) bool {
+func (w *writer) add(token int, text string, probability float32, at place) bool {
 	p := &w.piece
 	w.afterSpeech = false
-	p.Last = w.position(frame)
+	p.Last = position(w.clips, at.frame)
+	start, end := span(w.clips, at.from, at.to)
 	if len(p.Tokens) == 0 {
-		p.First, p.Probability = p.Last, 1
+		p.First, p.Start, p.Probability = p.Last, start, 1
 	}
+	p.End = end
 	p.Text, p.Tokens, p.Probability = p.Text+text, append(p.Tokens, token), min(p.Probability, probability)
 	if endsMidCharacter(p.Text) {
 		return true
@@ -85,7 +75,7 @@ func (w *writer) add(token int, text string, probability float32, frame int) boo
 	word := &w.words[len(w.words)-1]
 	word.Text, word.Tokens = word.Text+piece.Text, append(word.Tokens, piece.Tokens...)
 	if strings.ContainsFunc(piece.Text, model.Spoken) {
-		word.Last, word.Probability = piece.Last, min(word.Probability, piece.Probability)
+		word.Last, word.End, word.Probability = piece.Last, piece.End, min(word.Probability, piece.Probability)
 		w.afterSpeech = true
 	}
 	return len(word.Tokens) < longestWord
@@ -137,5 +127,9 @@ func (w *writer) restarted() bool { return w.echoes() >= 3 }
 
 // finish returns the new words, without a restart or a broken character.
 func (w *writer) finish() []model.Word {
-	return w.words[w.said : len(w.words)-w.echoes()]
+	words := w.words[w.said : len(w.words)-w.echoes()]
+	for i := range words {
+		tighten(&words[i])
+	}
+	return words
 }

@@ -35,7 +35,7 @@ func TestWriter(t *testing.T) {
 	} {
 		w := newWriter(model.Request{Clips: []model.Clip{{PCM: make([]float32, 100*model.Step)}}})
 		for id, tok := range c.tokens {
-			if !w.add(id, tok.text, 1, tok.frame) {
+			if !w.add(id, tok.text, 1, place{frame: tok.frame}) {
 				break
 			}
 		}
@@ -51,7 +51,7 @@ func TestWriter(t *testing.T) {
 
 func TestWordsArePlacedInTheirClip(t *testing.T) {
 	w := newWriter(model.Request{Clips: []model.Clip{{PCM: make([]float32, 10*model.Step)}, {Start: 500 * model.Step, PCM: make([]float32, 10*model.Step)}}})
-	w.add(0, " a", 1, 13)
+	w.add(0, " a", 1, place{frame: 13})
 	if got := w.finish()[0].First; got != 503*model.Step {
 		t.Errorf("frame 13 is at sample %d, want %d", got, 503*model.Step)
 	}
@@ -59,10 +59,10 @@ func TestWordsArePlacedInTheirClip(t *testing.T) {
 
 func TestAMarkAfterTheWordsGivenBeginsNoWord(t *testing.T) {
 	w := newWriter(model.Request{Clips: []model.Clip{{PCM: make([]float32, 100*model.Step)}}, Said: []model.Word{{Text: " quoth"}}, Open: true})
-	if w.add(0, ".", 0.3, 10); !w.owed() {
+	if w.add(0, ".", 0.3, place{frame: 10}); !w.owed() {
 		t.Error("a full stop alone may end the text")
 	}
-	w.add(1, " Tell", 0.9, 40)
+	w.add(1, " Tell", 0.9, place{frame: 40})
 	if words := w.finish(); len(words) != 1 || words[0].Text != " Tell" || w.owed() {
 		t.Errorf("words = %+v", words)
 	}
