@@ -24,7 +24,7 @@ type liveOptions struct {
 }
 
 func (a *app) captionCommands() []*cobra.Command {
-	return []*cobra.Command{a.liveCommand(), a.demoCommand(), a.transcribeCommand()}
+	return []*cobra.Command{a.liveCommand(), a.demoCommand(), a.transcribeCommand(), a.alignCommand()}
 }
 
 func (a *app) addLiveFlags(cmd *cobra.Command) *liveOptions {

@@ -95,11 +95,12 @@ func (m *decoder) Align(ctx context.Context, clips []model.Clip, language string
 	return placed, nil
 }
 
-// tighten takes out of a word the pauses that were shared out with it. Attention moves on a frame early.
+// tighten takes out of a word the pauses that were shared out with it.
 func tighten(w *model.Word) {
 	const before, after = model.SampleRate / 5, model.SampleRate * 6 / 10 // the most, around where it is spoken
-	w.Start = min(max(w.Start+model.Step, w.First-before), w.End)
-	w.End = max(min(w.End+model.Step, w.Last+after), w.Start)
+	const early = 2 * model.Step                                          // attention moves on before the sound does
+	w.Start = min(max(w.Start+early, w.First-before), w.End)
+	w.End = max(min(w.End+early, w.Last+after), w.Start)
 }
 
 // position is where an encoder frame lies in the stream; the padding follows the last clip.
