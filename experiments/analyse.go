@@ -27,7 +27,7 @@ type Result struct {
 // An Experiment is the values of one setting, the baseline first.
 type Experiment struct {
 	Setting string `json:"setting"`
-	// Waits names the metrics that the tables lead with, and Judged the one that makes an arm significant.
+	// Waits names the two waits from the edges of speech, and Judged the one that makes an arm significant.
 	Waits  []string `json:"waits"`
 	Judged string   `json:"judged"`
 	Arms   []Arm    `json:"arms"`
@@ -117,7 +117,7 @@ func loadArm(archive ledger.Archive, r *Record, condition int) *Arm {
 		if len(byRound[round]) < len(r.Fixtures) {
 			continue
 		}
-		replays, err := loadTakes(archive, byRound[round])
+		replays, err := loadTakes(archive, r, byRound[round])
 		if err != nil {
 			arm.unreadable = append(arm.unreadable, err)
 			continue

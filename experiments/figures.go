@@ -8,11 +8,14 @@ import (
 	"captions/ledger"
 )
 
-// The viewer's two waits. FinalLatency decides whether a change is significant.
+// The waits at the edges of an utterance. FinalLatency decides whether a change is significant.
 const (
 	FirstLatency = "speech_to_first_text"
 	FinalLatency = "speech_end_to_final"
 )
+
+// WordWaits are the three waits from the end of a word.
+var WordWaits = []string{ledger.WordToShown, ledger.WordToStable, ledger.WordToFinal}
 
 // turnWaits are the two figures that compare across the paths of a voice turn.
 var turnWaits = []string{ledger.TurnFirstAudible, ledger.TurnTotal}
@@ -23,12 +26,18 @@ var FinalParts = []string{"final.capture", "final.transport", "final.silence_wai
 // Parts are the metrics that are shown side by side: FinalParts, and the first wait's recognition.
 var Parts = append(slices.Clone(FinalParts), "first.first_text")
 
-// The smallest changes that count, in milliseconds. Timers and schedulers move a figure
-// by less, quite reliably, and so does an output's block in a voice turn.
-const (
-	smallestChange     = 1
-	smallestTurnChange = 10
-)
+// smallestChange returns the least change in a metric that counts.
+func smallestChange(name string) float64 {
+	switch {
+	case name == ledger.Erasure:
+		return 0.01
+	case isReadingMetric(name):
+		return 100 // ms; the speech detector's edges move by less with the lead-in
+	case isTurnMetric(name):
+		return 10 // ms; an output's block alone can cause less
+	}
+	return 1 // ms; timers and schedulers move figures by less, quite reliably
+}
 
 // A Sample is the utterances whose median is one observation.
 type Sample []ledger.Utterance
@@ -48,9 +57,9 @@ func UtteranceSamples(run *ledger.Run) []Sample {
 	return slices.Collect(slices.Chunk(Sample(run.Utterances), 1))
 }
 
-// A Figure is one metric over a set of samples, in milliseconds.
+// A Figure is one metric over a set of samples. It is in milliseconds, except for ledger.Erasure.
 type Figure struct {
-	// P50 is the median of the samples' medians. N and the upper percentiles are of all their utterances.
+	// P50 is the median of the samples' medians. N and the upper percentiles are of all their utterances or words.
 	ledger.Distribution
 	// Samples counts those in which the metric was observed.
 	Samples int `json:"samples"`
@@ -60,8 +69,16 @@ type Figure struct {
 	Change *stats.Change `json:"change"`
 }
 
-// Figures has a Figure for each name in ledger.Metrics and, for voice turns, in ledger.TurnMetrics.
+// Figures has a Figure for each of MetricNames; for those of turns, only if there are any.
 type Figures map[string]Figure
+
+// MetricNames lists the names that Figures can have.
+func MetricNames() []string {
+	return slices.Concat(ledger.MetricNames(), ledger.ReadingMetricNames(), ledger.TurnMetricNames())
+}
+
+func isTurnMetric(name string) bool    { return slices.Contains(ledger.TurnMetricNames(), name) }
+func isReadingMetric(name string) bool { return slices.Contains(ledger.ReadingMetricNames(), name) }
 
 // Compare returns the figures of two sets of samples. Those of the second hold the change from the first.
 func Compare(before, after []Sample) (Figures, Figures) {
@@ -78,17 +95,27 @@ func Compare(before, after []Sample) (Figures, Figures) {
 // A Round is the runs that were made together under one condition. It is one sample.
 type Round []*ledger.Run
 
-// Values returns what the runs have of one of ledger.Metrics or ledger.TurnMetrics.
+// Values returns what the runs have of one of MetricNames. Of a figure of a whole
+// run that is the worst alone, so that one bad file in a folder is not averaged away.
 func (r Round) Values(name string) (values []ledger.Millis) {
+	metric, _ := ledger.FindMetric(name)
+	add := func(value *ledger.Millis) {
+		if value != nil {
+			values = append(values, *value)
+		}
+	}
 	for _, run := range r {
-		if metric, ok := ledger.FindMetric(name); ok {
-			values = append(values, metric.Values(run.Utterances)...)
-		}
+		values = append(values, metric.Values(run.Utterances)...)
 		for i := range run.Turns {
-			if value := run.Turns[i].Figure(name); value != nil {
-				values = append(values, *value)
-			}
+			add(run.Turns[i].Figure(name))
 		}
+		// A conversation need not caption what it hears.
+		if len(run.Turns) == 0 {
+			add(run.Summary.Reading.Figure(name))
+		}
+	}
+	if isReadingMetric(name) && len(values) > 0 {
+		return []ledger.Millis{slices.Max(values)}
 	}
 	return values
 }
@@ -112,22 +139,14 @@ func CompareRounds(groups ...[]Round) []Figures {
 	return all
 }
 
-// MetricNames lists the names that Figures can have.
-func MetricNames() []string { return append(ledger.MetricNames(), ledger.TurnMetricNames()...) }
-
-func isTurnMetric(name string) bool { return slices.Contains(ledger.TurnMetricNames(), name) }
-
 func compareMetric(name string, groups [][]Round) []Figure {
 	figures, medians := make([]Figure, len(groups)), make([][]float64, len(groups))
 	for i, rounds := range groups {
 		figures[i], medians[i] = measure(name, rounds)
 	}
-	floor, lesser := float64(smallestChange), name != FinalLatency
-	if isTurnMetric(name) {
-		floor, lesser = smallestTurnChange, !slices.Contains(turnWaits, name)
-	}
+	floor, lesser := smallestChange(name), name != FinalLatency && !slices.Contains(turnWaits, name)
 	for i, change := range stats.Compare(medians[0], medians[1:], floor) {
-		if lesser && change.Significant() && !clearsFloor(change.Interval) {
+		if lesser && change.Significant() && !clears(change.Interval, floor) {
 			change.Verdict = stats.Noise
 		}
 		figures[i+1].Change = change
@@ -135,9 +154,9 @@ func compareMetric(name string, groups [][]Round) []Figure {
 	return figures
 }
 
-// clearsFloor is the stricter test of the many lesser figures: the whole interval is a real change.
-func clearsFloor(interval *stats.Interval) bool {
-	return interval != nil && (interval.Low >= smallestChange || interval.High <= -smallestChange)
+// clears is the stricter test of the many lesser figures: the whole interval is a real change.
+func clears(interval *stats.Interval, floor float64) bool {
+	return interval != nil && (interval.Low >= floor || interval.High <= -floor)
 }
 
 func measure(name string, rounds []Round) (figure Figure, medians []float64) {
@@ -149,9 +168,9 @@ func measure(name string, rounds []Round) (figure Figure, medians []float64) {
 			medians = append(medians, math.Round(float64(*ledger.Distribute(values).P50)*1e4)/1e4)
 		}
 	}
-	figure = Figure{Distribution: ledger.Distribute(pooled), Samples: len(medians), Interval: stats.MedianInterval(medians)}
+	figure = Figure{Distribution: ledger.Distribute(pooled), Samples: len(medians)}
 	if len(medians) > 0 {
-		figure.P50 = new(ledger.Millis(stats.Median(medians)))
+		figure.P50, figure.Interval = new(ledger.Millis(stats.Median(medians))), stats.MedianInterval(medians)
 	}
 	return figure, medians
 }

@@ -27,6 +27,8 @@ var noteRules = []struct {
 	{"unreadable", unreadableRuns},
 	{"too_few_runs", tooFewRuns},
 	{"left_out", leftOut},
+	{"uncaptioned", uncaptioned},
+	{"word_times", wordTimes},
 	{"no_effect", noEffect},
 	{"clamped", clamped},
 	{"same_experiment", sameExperiment},
@@ -100,18 +102,14 @@ func leftOut(e *Experiment) []string {
 		return e.Judged == FinalLatency && len(SampleOf(a.Loaded...)) == 0
 	})
 	for _, arm := range e.Arms {
-		reasons, lost := map[string]int{}, ledger.Millis(0)
-		for _, run := range arm.Loaded {
-			lost += run.Summary.Lost
-			for reason, n := range run.Summary.Invalid {
-				reasons[reason] += n
-			}
+		left := arm.leftOut(false)
+		for _, reason := range slices.Sorted(maps.Keys(left.reasons)) {
+			found = append(found, fmt.Sprintf("The figures at %s leave out %d of %d utterances: %s.",
+				arm.Value, left.reasons[reason], left.of, reason))
 		}
-		for _, reason := range slices.Sorted(maps.Keys(reasons)) {
-			found = append(found, fmt.Sprintf("The figures at %s leave out %d of %d utterances: %s.", arm.Value, reasons[reason], len(SampleOf(arm.Loaded...)), reason))
-		}
-		if lost > 0 {
-			found = append(found, fmt.Sprintf("%v of audio was lost at %s, which can pass for speed.", lost.Duration().Round(time.Millisecond), arm.Value))
+		if left.audio > 0 {
+			found = append(found, fmt.Sprintf("%v of audio was lost at %s, which can pass for speed.",
+				left.audio.Duration().Round(time.Millisecond), arm.Value))
 		}
 	}
 	return found

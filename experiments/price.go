@@ -40,12 +40,12 @@ type replay struct {
 
 type anchor struct{ pos, at time.Duration }
 
-func loadTakes(archive ledger.Archive, takes []Take) ([]*replay, error) {
+func loadTakes(archive ledger.Archive, record *Record, takes []Take) ([]*replay, error) {
 	var replays []*replay
 	for _, take := range takes {
 		for _, id := range take.Runs {
 			r := &replay{fixture: take.Fixture}
-			if err := r.load(archive.Path(id)); err != nil {
+			if err := r.load(archive.Path(id), record); err != nil {
 				return nil, err
 			}
 			replays = append(replays, r)
@@ -54,13 +54,22 @@ func loadTakes(archive ledger.Archive, takes []Take) ([]*replay, error) {
 	return replays, nil
 }
 
-func (r *replay) load(path string) error {
+func (r *replay) load(path string, record *Record) error {
+	// unsaid is the reference, until the ledger proves to have its own. Those of the first release have none.
+	var unsaid []ledger.Word
 	var analysis ledger.Analysis
 	var stabilizer subtitle.Stabilizer
 	err := ledger.ReadFile(path, func(e ledger.Event) bool {
+		if e.Type == ledger.TypeReference {
+			unsaid = nil
+		} else if e.Text != nil && unsaid != nil {
+			analysis.Add(ledger.Event{Type: ledger.TypeReference, Reference: &ledger.Reference{Words: unsaid}})
+			unsaid = nil
+		}
 		analysis.Add(e)
 		switch {
 		case e.Header != nil:
+			unsaid = record.Reference(record.Fixtures[r.fixture], e.Header.Input.LeadIn.Duration())
 			stabilizer.Stability = subtitle.LayoutOf(e.Header).Stability
 		case e.Text != nil:
 			final := e.Type == ledger.TypeFinal
@@ -85,28 +94,25 @@ func (r *replay) finals() []string {
 	return finals
 }
 
-// spoken returns the fixture's words on the run's clock, for each copy that was played.
-func (r *replay) spoken(f Fixture, copies int) []score.Word {
+// spoken returns the fixture's words on the run's clock.
+func (r *replay) spoken(record *Record) []score.Word {
 	clock := func(pos time.Duration) time.Duration {
 		a := r.anchors[max(0, sort.Search(len(r.anchors), func(i int) bool { return r.anchors[i].pos > pos })-1)]
 		return a.at + pos - a.pos
 	}
 	var words []score.Word
-	for n := range copies {
-		offset := r.Header.Input.LeadIn.Duration() + time.Duration(n)*f.Length
-		for _, w := range f.Words {
-			words = append(words, score.Word{Start: clock(offset + w.Start), End: clock(offset + w.End), Text: w.Text})
-		}
+	for _, w := range record.Reference(record.Fixtures[r.fixture], r.Header.Input.LeadIn.Duration()) {
+		words = append(words, score.Word{Start: clock(w.Start.Duration()), End: clock(w.End.Duration()), Text: w.Text})
 	}
 	return words
 }
 
 func priceOf(record *Record, replays []*replay) Price {
 	var (
-		errs                                  score.Errors
-		changed, shown, split, joined, scored int
-		cpu                                   []float64
-		emission                              []ledger.Millis
+		errs                                         score.Errors
+		changed, shown, split, joined, scored, lined int
+		cpu                                          []float64
+		emission                                     []ledger.Millis
 	)
 	for _, r := range replays {
 		f := record.Fixtures[r.fixture]
@@ -118,17 +124,20 @@ func priceOf(record *Record, replays []*replay) Price {
 		if f.Transcript != nil {
 			said, heard := slices.Repeat(f.Transcript, record.copies(f)), r.finals()
 			errs = errs.Add(score.Compare(strings.Join(said, " "), strings.Join(heard, " ")))
-			s, j := score.SplitsAndJoins(said, heard)
-			split, joined, scored = split+s, joined+j, scored+1
+			scored++
+			if !f.NoLines {
+				s, j := score.SplitsAndJoins(said, heard)
+				split, joined, lined = split+s, joined+j, lined+1
+			}
 		}
-		// Through a device, nobody knows when a word reached the microphone.
-		if record.Playback.ViaDevice == nil && len(r.anchors) > 0 {
-			for _, d := range score.Emission(r.spoken(f, record.copies(f)), r.shown) {
+		if len(r.anchors) > 0 {
+			for _, d := range score.Emission(r.spoken(record), r.shown) {
 				emission = append(emission, ledger.ToMicros(d).Millis())
 			}
 		}
 	}
-	price := Price{Flicker: ratio(changed, shown), Split: ratio(split, scored), Joined: ratio(joined, scored), Emission: ledger.Distribute(emission)}
+	price := Price{Flicker: ratio(changed, shown), Split: ratio(split, lined), Joined: ratio(joined, lined)}
+	price.Emission = ledger.Distribute(emission)
 	if scored > 0 {
 		price.ErrorRate, price.ErrorUnit = new(errs.Rate()), errs.Unit
 		price.DeletionRate = ratio(errs.Deletions, max(errs.Reference, 1))

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"captions/ledger"
 )
 
 // Version is the format of the records that this build writes.
@@ -73,6 +75,8 @@ type Fixture struct {
 	// Transcript is nil when there is none, and empty when nothing is said.
 	Transcript []string `json:"transcript"`
 	Words      []Word   `json:"words,omitempty"`
+	// NoLines means that Transcript comes from a word table, which does not say where utterances end.
+	NoLines bool `json:"no_lines,omitempty"`
 }
 
 // A Word is a spoken word and its place in a fixture.
@@ -160,6 +164,33 @@ func (r *Record) sampleLength() (total time.Duration) {
 // copies returns how many times one run plays f.
 func (r *Record) copies(f Fixture) int {
 	return max(1, int((r.Playback.Loop+f.Length-1)/max(f.Length, 1)))
+}
+
+// Reference returns the words of f on the audio clock of a run with that lead-in, once for each time it is played.
+func (r *Record) Reference(f Fixture, leadIn time.Duration) (words []ledger.Word) {
+	if r.Playback.ViaDevice != nil {
+		return nil // nobody knows when a word reached the microphone
+	}
+	for n := range r.copies(f) {
+		offset := leadIn + time.Duration(n)*f.Length
+		for _, w := range f.Words {
+			start, end := ledger.ToMicros(offset+w.Start), ledger.ToMicros(offset+w.End)
+			words = append(words, ledger.Word{Text: w.Text, Start: start, End: end})
+		}
+	}
+	return words
+}
+
+// Only returns a record of one of r's runs alone, with its transcript, or nil if that run does not count in r.
+func (r *Record) Only(id string) *Record {
+	i := slices.IndexFunc(r.Takes, func(t Take) bool { return slices.Contains(t.Runs, id) })
+	if i < 0 {
+		return nil
+	}
+	return &Record{
+		Command: r.Command, Rounds: 1, Playback: r.Playback, Fixtures: []Fixture{r.Fixtures[r.Takes[i].Fixture]},
+		Sweeps: []Sweep{{Values: []Value{{Text: id}}}}, Takes: []Take{{Runs: []string{id}}},
+	}
 }
 
 // swept lists the conditions that the sweeps compare.

@@ -166,7 +166,7 @@ func TestBudgets(t *testing.T) {
 	l.Record.Rounds = 1
 	run := l.replay(t).Arms[0].Loaded[0]
 	for text, want := range map[string]string{
-		"final.transport.p95<102ms":       "",
+		"final.transport.p50<102ms":       "",
 		" Final.Transport.MAX <= 101 ms ": "",
 		"final.transport.p50<101ms":       "budget final.transport.p50<101ms is broken at net-delay=100ms: it is 101.0ms (n=3)",
 		"final.hidden_decode.p50<1h":      "not observed",

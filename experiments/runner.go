@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"captions/experiments/rounds"
+	"captions/ledger"
 )
 
 // A Job is one run to make.
@@ -18,6 +19,8 @@ type Job struct {
 	Changes []Assignment
 	Fixture Fixture
 	LeadIn  time.Duration
+	// Reference is what the ledger is to time words against; see Record.Reference.
+	Reference []ledger.Word
 	// Seed drives the emulated link.
 	Seed uint64
 	// WarmUp asks for a brief run that is not archived.
@@ -117,6 +120,7 @@ func (r *Runner) take(ctx context.Context, take Take) error {
 	var running sync.WaitGroup
 	for i := range streams {
 		job := Job{Changes: condition.Changes, Fixture: record.Fixtures[take.Fixture], LeadIn: round.LeadIn, Seed: round.Seed + uint64(i)}
+		job.Reference = record.Reference(job.Fixture, job.LeadIn)
 		running.Go(func() { ids[i], errs[i] = r.Run(ctx, job) })
 	}
 	running.Wait()

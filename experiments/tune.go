@@ -14,7 +14,7 @@ import (
 // A Knob is a setting that tune may change.
 type Knob struct {
 	Setting string
-	// Part is the one of FinalParts that it shortens.
+	// Part is the part of the search's goal that it shortens, such as one of FinalParts.
 	Part string
 	// Values are tried in order, the boldest first, until one is accurate enough.
 	Values []string
@@ -91,7 +91,7 @@ func (t *Tuner) size(part string) ledger.Millis {
 }
 
 func (t *Tuner) neededGain() ledger.Millis {
-	return max(smallestGain, smallestShare*t.size(FinalLatency))
+	return max(smallestGain, smallestShare*t.size(t.Record.Search.goal()))
 }
 
 // add puts a condition into the record, warms it up, and returns its index.
@@ -125,7 +125,12 @@ func (t *Tuner) measureBaseline(ctx context.Context) error {
 		}
 	}
 	t.baseline = loadArm(t.Store.Archive, record, condition)
-	if t.best = t.baseline; t.best.Metrics[FinalLatency].P50 == nil {
+	t.best = t.baseline
+	goal := record.Search.goal()
+	if goal != FinalLatency && t.best.Metrics[goal].P50 == nil && len(SampleOf(t.best.Loaded...)) > 0 {
+		return fmt.Errorf("the baseline has no %s; without word times from the server, `captions align` makes them", goal)
+	}
+	if t.best.Metrics[goal].P50 == nil {
 		return errors.New("the baseline gave no final to time; tune needs a fixture with speech, and settings that keep up with it")
 	}
 	return nil
@@ -157,7 +162,8 @@ func (t *Tuner) turn(ctx context.Context, knob Knob) error {
 		}
 		accurate := trial.Reason == ""
 		if accurate {
-			if trial.Kept = t.size(FinalLatency)-*arm.Metrics[FinalLatency].P50 >= t.neededGain(); trial.Kept {
+			trial.Kept = t.size(search.goal())-*arm.Metrics[search.goal()].P50 >= t.neededGain()
+			if trial.Kept {
 				t.best, t.winner = arm, changes
 			} else {
 				trial.Reason = "was not clearly faster"

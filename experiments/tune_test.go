@@ -114,3 +114,41 @@ func TestTuneDoesNotRecommendWhatFreshRunsRefute(t *testing.T) {
 		}
 	}
 }
+
+func TestTuneShortensAWordsWait(t *testing.T) {
+	l := newLab(t, "")
+	l.Record.Search = &Search{Goal: ledger.WordToShown}
+	l.Record.Fixtures[0].Words = []Word{{Start: 100 * time.Millisecond, End: 300 * time.Millisecond, Text: "the"}}
+	l.adjust = func(s *scene, _ map[string]string, _ int) { s.finals = []string{"the"} }
+	l.Record.Fixtures[0].Transcript = []string{"the"}
+	// The silence shortens only the final, which is not the goal.
+	tuning := tune(t, l, 4*time.Minute).Tuning
+	if got := outcomes(tuning); !strings.HasPrefix(got, "200ms was not clearly faster; 20ms;") || !tuning.Confirmed ||
+		tuning.Goal != ledger.WordToShown {
+		t.Errorf("got %q, confirmed %v: %s", got, tuning.Confirmed, tuning.Reason)
+	}
+}
+
+func TestTuneDoesNotBuySpeedWithWhatViewersFeel(t *testing.T) {
+	arm := func(metric string, value ledger.Millis) *Arm {
+		a := &Arm{Price: Price{ErrorRate: new(0.0), DeletionRate: new(0.0)}, Metrics: Figures{}}
+		a.Metrics[FinalLatency] = Figure{Distribution: ledger.Distribute([]ledger.Millis{500})}
+		a.Metrics[metric] = Figure{Distribution: ledger.Distribute([]ledger.Millis{value})}
+		return a
+	}
+	for _, c := range []struct {
+		metric             string
+		was, passes, fails ledger.Millis
+		want               string
+	}{
+		{ledger.UncaptionedSpeech, 0, 0, 1001, "left speech uncaptioned"},
+		{ledger.LongestStall, 1500, 2400, 2600, "stalled for longer"},
+		{ledger.Erasure, 0.4, 0.55, 0.7, "took back more words"},
+		{ledger.WordToShown, 400, 470, 480, "showed words later"},
+	} {
+		fault := func(is ledger.Millis) string { return new(Search).fault(arm(c.metric, c.was), arm(c.metric, is)) }
+		if fault(c.passes) != "" || fault(c.fails) != c.want {
+			t.Errorf("%s: %q and %q", c.metric, fault(c.passes), fault(c.fails))
+		}
+	}
+}

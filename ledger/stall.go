@@ -25,6 +25,8 @@ type stallMeter struct {
 	current, longest stall
 	// long holds those that have ended.
 	long []Gap
+	// ended is the longest that has ended since the last Update.
+	ended Millis
 }
 
 // advance counts as far as the detector has decided, or all the audio.
@@ -37,6 +39,7 @@ func (m *stallMeter) advance(a *Analysis, all bool) {
 	m.noteTrouble(&a.vitals)
 	for len(*news) > 0 && (all || t.capturedBy((*news)[0]) < decided) {
 		m.count(t, t.capturedBy((*news)[0]), true)
+		m.ended = max(m.ended, m.current.Speech)
 		if m.current.Speech >= longStall {
 			m.long = append(m.long, m.current.Gap)
 		}

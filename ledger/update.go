@@ -19,6 +19,9 @@ type Update struct {
 	Alarms []Diagnosis
 	// Reading has the erasure, longest stall and uncaptioned speech so far, without its lists.
 	Reading Reading
+	// Stall is the speech that has passed since the last new text, and
+	// EndedStall the longest stall that this event showed to have ended.
+	Stall, EndedStall Millis
 }
 
 // A Caption is the whole text of an utterance so far, as viewers are to see it.
@@ -36,9 +39,11 @@ type Caption struct {
 
 // Update is Add for a caller that shows the run as it goes.
 func (a *Analysis) Update(e Event) Update {
+	a.stalls.ended = 0
 	timed := a.Add(e)
 	u := Update{Event: e, Timed: timed, Position: a.timeline.heard().Duration(), Lag: a.Lag(), Alarms: a.Alarms()}
 	u.Reading = a.readingFigures()
+	u.Stall, u.EndedStall = a.stalls.current.Speech, a.stalls.ended
 	if t := e.Text; t != nil {
 		u.Caption = &Caption{
 			Utterance: t.Utterance, Text: t.Text, Final: e.Type == TypeFinal, Language: t.Language, Detail: t.Detail,

@@ -18,6 +18,16 @@ type Rule struct {
 	Over   time.Duration `toml:"over" json:"-"`
 	Share  float64       `toml:"share" json:"share"`
 	Last   int           `toml:"last" json:"last"`
+	// OverRatio takes the place of Over for ledger.Erasure, which is no time.
+	OverRatio float64 `toml:"over_ratio" json:"over_ratio,omitempty"`
+}
+
+// Exceeded reports whether a value of the metric is over the threshold.
+func (r Rule) Exceeded(value ledger.Millis) bool {
+	if r.Metric == ledger.Erasure {
+		return float64(value) > r.OverRatio
+	}
+	return value.Duration() > r.Over
 }
 
 // Check fills in what may be left out, and reports what is wrong.
@@ -28,8 +38,12 @@ func (r *Rule) Check() error {
 	if r.Share == 0 {
 		r.Share = 1
 	}
-	switch {
-	case r.Over < time.Millisecond:
+	switch erasure := r.Metric == ledger.Erasure; {
+	case erasure && (r.Over != 0 || !(r.OverRatio > 0)):
+		return errors.New("erasure is the words taken back for each final word; give over_ratio, such as 1.5, and no over")
+	case !erasure && r.OverRatio != 0:
+		return errors.New(`over_ratio is for erasure alone; give over, such as "800ms"`)
+	case !erasure && r.Over < time.Millisecond:
 		return errors.New(`over must be a duration with its unit, such as "800ms"`)
 	case !(r.Share > 0 && r.Share <= 1):
 		return fmt.Errorf("share is %v; give a fraction up to 1, such as 0.6", r.Share)
@@ -53,7 +67,9 @@ func (s Set) Policy() Policy {
 }
 
 // RuleMetrics lists what a rule may watch.
-func RuleMetrics() []string { return append(ledger.MetricNames(), ledger.TurnMetricNames()...) }
+func RuleMetrics() []string {
+	return slices.Concat(ledger.MetricNames(), ledger.ReadingMetricNames(), ledger.TurnMetricNames())
+}
 
 func checkRules(rules []Rule) error {
 	for i := range rules {

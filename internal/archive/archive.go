@@ -87,6 +87,16 @@ func (a Archive) warnSkipped(damaged []error) {
 	}
 }
 
+// Check is experiments.CheckRun, with the transcript that the run's experiment may have.
+func (a Archive) Check(budgets []experiments.Budget, run *ledger.Run) error {
+	if record, err := a.Store().Load(filepath.Base(run.Header.Experiment)); err == nil && len(budgets) > 0 {
+		if _, err := os.Stat(a.Path(run.Header.ID)); err == nil && record.Only(run.Header.ID) != nil {
+			return experiments.CheckResult(budgets, experiments.Analyse(a.Archive, record.Only(run.Header.ID)))
+		}
+	}
+	return experiments.CheckRun(budgets, run)
+}
+
 // A member is one ledger of a subject, with its place if that is an experiment.
 type member struct{ path, setting, value string }
 

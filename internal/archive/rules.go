@@ -20,6 +20,7 @@ const steadyP90 = 20
 
 // usual are the metrics that get a suggestion even without a rule.
 var usual = []string{
+	ledger.WordToShown, ledger.LongestStall,
 	experiments.FirstLatency, experiments.FinalLatency, "final.transport", ledger.TurnFirstPacket, ledger.TurnFirstAudible,
 }
 
@@ -82,9 +83,14 @@ func auditRules(policy settings.Policy, histories []fallback.History) *RulesAudi
 	firings := fallback.Replay(numbered, histories)
 	metrics := slices.Clone(usual)
 	for i, rule := range policy.Rules {
-		when := fmt.Sprintf("%s over %v in %.4g%% of the last %d", rule.Metric, rule.Over, 100*rule.Share, rule.Last)
+		over := rule.Over.String()
+		if rule.Metric == ledger.Erasure {
+			over = fmt.Sprint(rule.OverRatio)
+		}
+		when := fmt.Sprintf("%s over %v in %.4g%% of the last %d", rule.Metric, over, 100*rule.Share, rule.Last)
 		audit.Triggers = append(audit.Triggers, auditedRule{rule.Name, when, firings[strconv.Itoa(i)]})
-		if !slices.Contains(metrics, rule.Metric) {
+		// Suggestions are times, and erasure is none.
+		if !slices.Contains(metrics, rule.Metric) && rule.Metric != ledger.Erasure {
 			metrics = append(metrics, rule.Metric)
 		}
 	}

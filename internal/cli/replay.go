@@ -65,7 +65,7 @@ func (o *experimentOptions) addSweepFlags(cmd *cobra.Command) {
 
 func budgetFlag(cmd *cobra.Command) *[]string {
 	return cmd.Flags().StringArray("budget", nil,
-		"exit 3 unless every value keeps a limit such as 'speech_end_to_final.p95<600ms'; may be repeated")
+		"exit 3 unless every value keeps a limit such as 'word_to_shown.p95<900ms' or 'wer<10%'; may be repeated")
 }
 
 // settingsOf names the settings that cmd has flags of its own for.
@@ -113,7 +113,8 @@ func (a *app) runCaptions(ctx context.Context, r *experiments.Record, set settin
 	launched.Config = set
 	launched.Replay = live.Replay{
 		Embedded: job.Fixture.Embedded, Experiment: r.ID, Warm: true, LeadIn: job.LeadIn, Seed: job.Seed,
-		From: r.Playback.From, To: r.Playback.To, Loop: r.Playback.Loop, ViaDevice: r.Playback.ViaDevice,
+		Reference: job.Reference,
+		From:      r.Playback.From, To: r.Playback.To, Loop: r.Playback.Loop, ViaDevice: r.Playback.ViaDevice,
 	}
 	if job.WarmUp {
 		a.log.Info().Msg("warming up; this run is not counted")

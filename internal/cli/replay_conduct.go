@@ -150,7 +150,7 @@ func (a *app) printResult(result *experiments.Result, format string) error {
 			return a.printTurns(turns.Summary, format)
 		}
 	}
-	return report.Experiment(a.stdout, result, format)
+	return report.Experiment(a.stdout, result, format, a.details)
 }
 
 func (a *app) showProvisional(r *experiments.Record) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -63,16 +64,17 @@ func (a *app) showRun(path, format string, budgets []experiments.Budget) error {
 	default:
 		err = a.printSummary(a.stdout, run)
 	}
-	return cmp.Or(err, asGate(experiments.CheckRun(budgets, run)))
+	return cmp.Or(err, asGate(a.runs().Check(budgets, run)))
 }
 
 func (a *app) runsCompareCommand() *cobra.Command {
 	cmd := a.subjectCommand("compare A B", "Show what differs between two runs or experiments, and what changed from A to B", 2, 2)
 	format := formatFlag(cmd, "table", "json")
-	gate := cmd.Flags().Bool("fail-on-regression", false, "exit 3 if first or final text is significantly later in B; "+
-		"with too few runs for a test, if its median rose by over 75 ms and over 10%")
+	gate := cmd.Flags().Bool("fail-on-regression", false, "exit 3 if text is significantly later in B, or more is erased, stalled or uncaptioned; "+
+		"with too few runs for a test, if a wait's median rose by over 75 ms and over 10%")
+	a.addDetailsFlag(cmd)
 	var tolerance time.Duration
-	durationFlag(cmd, &tolerance, "tolerance", "rise that is no regression, in place of those limits")
+	durationFlag(cmd, &tolerance, "tolerance", "rise in a wait that is no regression, in place of those limits")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		before, err := a.compareSide(args[0])
 		if err != nil {
@@ -90,7 +92,7 @@ func (a *app) runsCompareCommand() *cobra.Command {
 		if *format == "json" {
 			err = printJSON(a.stdout, result)
 		} else {
-			err = result.Write(a.stdout)
+			err = result.Write(a.stdout, a.details)
 		}
 		if err != nil || !*gate {
 			return err
@@ -149,8 +151,8 @@ func (a *app) runsExportCommand() *cobra.Command {
 	offset := cmd.Flags().String("offset", "", "time to add to every cue, such as 12s or -2s (default: the run's own)")
 	output := cmd.Flags().StringP("output", "o", "-", "file to write, whose ending gives the format unless --format does; - is stdout")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if implied, ok := exportByExtension[strings.ToLower(filepath.Ext(*output))]; ok && !cmd.Flags().Changed("format") {
-			*format = implied
+		if !cmd.Flags().Changed("format") {
+			*format = a.impliedFormat(*output)
 		}
 		s, err := a.runs().Subject(args[0])
 		if err != nil {
@@ -180,6 +182,18 @@ func (a *app) runsExportCommand() *cobra.Command {
 		return a.writeExport(*output, archive.Shared, func(w io.Writer) error { return subtitle.Export(w, *format, run, layout) })
 	}
 	return cmd
+}
+
+// impliedFormat returns the format that a file's ending stands for, or else csv.
+func (a *app) impliedFormat(path string) string {
+	ending := strings.ToLower(filepath.Ext(path))
+	format, known := exportByExtension[ending]
+	if !known && ending != "" {
+		endings := strings.Join(slices.Sorted(maps.Keys(exportByExtension)), " ")
+		a.log.Warn().Msgf("no format has the ending %s, so %s will hold CSV; end it in one of %s, or give --format",
+			ending, path, endings)
+	}
+	return cmp.Or(format, "csv")
 }
 
 // writeExport writes to stdout for "-", and never over a file that the archive keeps.

@@ -9,9 +9,9 @@ import (
 	"captions/ledger"
 )
 
-// addDetailsFlag is for each command that calls printSummary.
+// addDetailsFlag is for each command that prints waits.
 func (a *app) addDetailsFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.details, "details", false, "show every part of every wait in a run's summary")
+	cmd.Flags().BoolVar(&a.details, "details", false, "show every part of every wait")
 }
 
 func (a *app) printSummary(w io.Writer, run *ledger.Run) error {

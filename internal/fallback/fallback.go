@@ -48,7 +48,7 @@ func (w *Watcher) applyRules(figure func(metric string) *ledger.Millis) string {
 		if value == nil {
 			continue
 		}
-		recent := append(w.recent[i], value.Duration() > rule.Over)
+		recent := append(w.recent[i], rule.Exceeded(*value))
 		w.recent[i] = recent[max(0, len(recent)-rule.Last):]
 		over := 0
 		for _, was := range w.recent[i] {

@@ -23,6 +23,7 @@ func ReadHistory(path string) (History, error) {
 type historyReader struct {
 	history  History
 	analysis ledger.Analysis
+	observer Observer
 	// primary is known from the first switch; until then nothing else has spoken.
 	primary    string
 	onFallback bool
@@ -46,17 +47,20 @@ func (r *historyReader) add(e ledger.Event) {
 	case e.Type == ledger.TypeFinal && strings.TrimSpace(e.Text.Text) != "" && e.Text.Error == "":
 		r.history = append(r.history, Step{Succeeded: true})
 	}
-	for _, u := range r.analysis.Add(e) {
-		if r.primary == "" || u.Server == r.primary {
-			r.timed(&u)
+	for _, step := range r.observer.Steps(r.analysis.Update(e)) {
+		switch u := step.Utterance; {
+		case u == nil && !r.onFallback:
+			r.history = append(r.history, step)
+		case u != nil && (r.primary == "" || u.Server == r.primary):
+			r.timed(step)
 		}
 	}
 }
 
-func (r *historyReader) timed(u *ledger.Utterance) {
-	if r.last != nil && r.last.Number == u.Number {
+func (r *historyReader) timed(step Step) {
+	if r.last != nil && r.last.Number == step.Utterance.Number {
 		r.history[r.lastStep].Replaced = true
 	}
-	r.last, r.lastStep = u, len(r.history)
-	r.history = append(r.history, UtteranceStep(u))
+	r.last, r.lastStep = step.Utterance, len(r.history)
+	r.history = append(r.history, step)
 }

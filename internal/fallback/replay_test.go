@@ -73,3 +73,40 @@ func TestSuggestedRuleLoadsFromAConfigFile(t *testing.T) {
 		t.Errorf("loaded %+v, %v; suggested %+v", set.Rules, err, rule)
 	}
 }
+
+func TestRulesWatchWhatAViewerMeets(t *testing.T) {
+	at := func(second float64) *ledger.Micros { return new(ledger.Micros(second * 1e6)) }
+	histories := historyOf(t, ledgertest.Run{Texts: []string{"good morning", "sit down", "thank you"}, WordTimes: true, Extra: []ledger.Event{
+		{Type: ledger.TypePartial, T: *at(0.3), Text: &ledger.Text{Text: "not this"}},
+		{Type: ledger.TypeSpeechStart, T: *at(1.85), Pos: at(1.85)}, {Type: ledger.TypeSpeechEnd, T: *at(3.05), Pos: at(3.05)},
+	}})
+	// Each trouble comes once, and must not be counted again at later finals.
+	for _, rule := range []settings.Rule{
+		{Metric: ledger.Erasure, OverRatio: 0.5, Last: 1},
+		{Metric: ledger.UncaptionedSpeech, Over: time.Second, Last: 1},
+		{Metric: ledger.LongestStall, Over: 2 * time.Second, Last: 1},
+		{Metric: ledger.WordToFinal, Over: 800 * time.Millisecond, Last: 3},
+	} {
+		err := rule.Check()
+		got := fallback.Replay(settings.Policy{Errors: 1, Rules: []settings.Rule{rule}}, histories)
+		if err != nil || got[rule.Metric] != 1 {
+			t.Errorf("%s: error %v, firings %v", rule.Metric, err, got)
+		}
+	}
+	if err := (&settings.Rule{Metric: ledger.Erasure, Over: time.Second, Last: 1}).Check(); err == nil {
+		t.Error("erasure took a duration")
+	}
+}
+
+func TestAStallIsObservedWithoutAFinal(t *testing.T) {
+	var observer fallback.Observer
+	var seen []ledger.Millis
+	for _, stall := range []ledger.Millis{4500, 5000, 5500, 10_000, 200, 5100} {
+		for _, step := range observer.Steps(ledger.Update{Stall: stall}) {
+			seen = append(seen, *step.Figure(ledger.LongestStall))
+		}
+	}
+	if !slices.Equal(seen, []ledger.Millis{5000, 10_000, 5100}) {
+		t.Errorf("observed %v", seen)
+	}
+}

@@ -10,15 +10,53 @@ type Step struct {
 	Figure func(metric string) *ledger.Millis
 	// Replaced means that a later step timed the same utterance again.
 	Replaced bool
+	// Utterance is the one that was timed, if any.
+	Utterance *ledger.Utterance
 }
 
-// UtteranceStep returns what a Watcher is told of an utterance. An invalid one does not count.
-func UtteranceStep(u *ledger.Utterance) Step {
-	return Step{Figure: func(name string) *ledger.Millis {
+// stallPeriod is how much speech a stall that has not ended takes to be observed once more.
+const stallPeriod ledger.Millis = 5000
+
+// An Observer turns a run's updates into steps with figures. Its zero value is ready to use.
+type Observer struct {
+	// stall is the longest since the last step, and observed how much of the present one has had a step.
+	stall, observed ledger.Millis
+	// uncaptioned is the run's total at the last utterance.
+	uncaptioned ledger.Millis
+}
+
+// Steps returns one for each timed utterance, and one now and then for a stall, in which no utterance comes.
+func (o *Observer) Steps(update ledger.Update) (steps []Step) {
+	o.stall = max(o.stall, update.Stall, update.EndedStall)
+	if update.Stall < o.observed {
+		o.observed = 0
+	}
+	for _, u := range update.Timed {
+		reading := ledger.Reading{
+			LongestStall:      new(o.stall),
+			UncaptionedSpeech: max(0, update.Reading.UncaptionedSpeech-o.uncaptioned),
+			UncaptionedBy:     update.Reading.UncaptionedBy,
+		}
+		if len(u.Words) > 0 {
+			reading.Erasure = new(float64(u.Erased) / float64(len(u.Words)))
+		}
+		o.stall, o.uncaptioned = 0, update.Reading.UncaptionedSpeech
+		steps = append(steps, utteranceStep(&u, reading))
+	}
+	if update.Stall >= o.observed+stallPeriod {
+		o.observed = update.Stall
+		steps = append(steps, Step{Figure: (&ledger.Reading{LongestStall: &update.Stall}).Figure})
+	}
+	return steps
+}
+
+// utteranceStep has the waits of a valid utterance, and what the viewer met with since the one before.
+func utteranceStep(u *ledger.Utterance, reading ledger.Reading) Step {
+	return Step{Utterance: u, Figure: func(name string) *ledger.Millis {
 		if metric, ok := ledger.FindMetric(name); ok && u.Valid {
 			return metric.Of(u)
 		}
-		return nil
+		return reading.Figure(name)
 	}}
 }
 

@@ -51,11 +51,6 @@ func (f *Fixture) Open(raw capture.Raw) (*capture.File, error) {
 	return capture.Decode(r, f.Path, raw)
 }
 
-// Beside opens the file that has the fixture's name and the given ending, such as ".txt".
-func (f *Fixture) Beside(ending string) (io.ReadCloser, error) {
-	return f.open(strings.TrimSuffix(f.Path, filepath.Ext(f.Path)) + ending)
-}
-
 func (f *Fixture) open(path string) (io.ReadCloser, error) {
 	if f.Embedded {
 		return fixtures.FS.Open(path)

@@ -14,6 +14,7 @@ import (
 	"captions/asr"
 	"captions/capture"
 	"captions/internal/connection"
+	"captions/internal/fallback"
 	"captions/ledger"
 	"captions/settings"
 	"captions/transport"
@@ -72,7 +73,9 @@ type Conn struct {
 	recorder   *ledger.Recorder
 	backlog    *backlog
 	transcript transcript
-	timed      chan ledger.Utterance
+	// observer belongs to the fold's sink, which sends its steps here.
+	observer fallback.Observer
+	steps    chan fallback.Step
 	// endedAt is when the input ended, and progress when the server last moved on.
 	endedAt, progress time.Time
 	lastMessage       string
@@ -86,7 +89,7 @@ type Conn struct {
 
 // Connect reaches the primary server, or else the fallback. ctx bounds only that.
 func Connect(ctx context.Context, cfg Config) (*Conn, error) {
-	c := &Conn{cfg: cfg, servers: []*Server{&cfg.Primary}, timed: make(chan ledger.Utterance, 64)}
+	c := &Conn{cfg: cfg, servers: []*Server{&cfg.Primary}, steps: make(chan fallback.Step, 64)}
 	names := []string{cfg.Primary.Name}
 	if cfg.Fallback != nil {
 		c.servers, names = append(c.servers, cfg.Fallback), append(names, cfg.Fallback.Name)

@@ -9,7 +9,6 @@ import (
 
 	"captions/asr"
 	"captions/internal/connection"
-	"captions/internal/fallback"
 	"captions/ledger"
 	"captions/transport"
 )
@@ -42,9 +41,9 @@ func (c *Conn) loop(ctx context.Context) error {
 			outcome()
 		case e, open := <-c.events:
 			c.receive(e, open)
-		case u := <-c.timed:
-			if u.Server == c.cfg.Primary.Name {
-				c.machine.Observe(fallback.UtteranceStep(&u))
+		case step := <-c.steps:
+			if step.Utterance == nil || step.Utterance.Server == c.cfg.Primary.Name {
+				c.machine.Observe(step)
 			}
 		case <-ended:
 			ended, c.endedAt, c.progress = nil, time.Now(), time.Now()
@@ -83,11 +82,11 @@ func (c *Conn) wantsToLeave() bool {
 	return (c.server().PerUtterance || c.machine.State() == connection.Leaving) && !c.backlog.hasEnded()
 }
 
-// observe brings timed utterances back for the fallback's rules.
+// observe brings figures back for the fallback's rules.
 func (c *Conn) observe(update ledger.Update) {
-	for _, u := range update.Timed {
+	for _, step := range c.observer.Steps(update) {
 		select {
-		case c.timed <- u:
+		case c.steps <- step:
 		default: // the loop has ended
 		}
 	}

@@ -19,8 +19,8 @@ import (
 // ExperimentFormats lists the formats of Experiment, the default first.
 var ExperimentFormats = []string{"table", "json", "csv", "markdown"}
 
-// Experiment writes a result in one of ExperimentFormats.
-func Experiment(w io.Writer, result *experiments.Result, format string) error {
+// Experiment writes a result in one of ExperimentFormats. Its tables have the parts of word waits only with details.
+func Experiment(w io.Writer, result *experiments.Result, format string, details bool) error {
 	switch format {
 	case "json":
 		encoder := json.NewEncoder(w)
@@ -29,21 +29,23 @@ func Experiment(w io.Writer, result *experiments.Result, format string) error {
 	case "csv":
 		return experimentCSV(w, result)
 	}
-	return ExperimentDocument(result).Write(w, format == "markdown")
+	return ExperimentDocument(result, details).Write(w, format == "markdown")
 }
 
 // ExperimentDocument returns a result's tables and notes.
-func ExperimentDocument(result *experiments.Result) *Document {
+func ExperimentDocument(result *experiments.Result, details bool) *Document {
 	d := &Document{}
 	d.Say(experimentTitle(result))
 	if result.Tuning != nil {
 		d.Trials(result.Tuning)
 	}
 	for _, e := range result.Experiments {
-		d.Latency(&e)
+		d.Felt(&e)
 		if e.Judged == experiments.FinalLatency {
 			d.Segments(&e)
-			d.Price(&e)
+		}
+		if details {
+			d.WordParts(&e)
 		}
 		for _, note := range e.Notes {
 			d.Say("Note: " + note.Text)
@@ -55,14 +57,17 @@ func ExperimentDocument(result *experiments.Result) *Document {
 	return d
 }
 
-// ExperimentSoFar writes the segments alone, or the waits of voice turns, for an experiment that is still running.
+// ExperimentSoFar writes one table for each sweep of an experiment that is still running.
 func ExperimentSoFar(w io.Writer, result *experiments.Result) error {
 	var d Document
 	for _, e := range result.Experiments {
-		if e.Judged == experiments.FinalLatency {
-			d.Segments(&e)
-		} else {
+		switch {
+		case e.Judged != experiments.FinalLatency:
 			d.Latency(&e)
+		case observed(&e, ledger.WordToShown):
+			d.words(&e)
+		default:
+			d.Segments(&e)
 		}
 	}
 	return d.Write(w, false)
@@ -100,18 +105,23 @@ func (d *Document) Latency(e *experiments.Experiment) {
 		for _, name := range e.Waits {
 			row = append(row, medianCell(arm.Metrics[name]), shortMillis(arm.Metrics[name].P95))
 		}
-		c := arm.Metrics[e.Judged].Change
-		change := changeCell(c)
-		if c != nil && c.Interval != nil {
-			change += fmt.Sprintf(" [%s, %s]", signedMillis(c.Interval.Low), signedMillis(c.Interval.High))
-		}
-		if i == 0 {
-			change = "baseline"
-		}
-		rows = append(rows, append(row, change))
+		rows = append(rows, append(row, changeColumn(arm.Metrics[e.Judged], i)))
 	}
-	d.Heading("Latency in ms: the median of the runs' medians [95% interval]. ~ is noise; ? is too few runs.")
+	if observed(e, ledger.WordToShown) && e.Judged == experiments.FinalLatency {
+		d.Heading("From the start and the end of an utterance, in ms.")
+	} else {
+		d.Heading("Latency in ms: " + method)
+	}
 	d.Table(append(header, "change in "+strings.TrimSuffix(waitTitles[e.Judged], " text")), rows, 1)
+}
+
+const method = "the median of the runs' medians [95% interval]. ~ is noise; ? is too few runs."
+
+func changeColumn(f experiments.Figure, arm int) string {
+	if arm == 0 {
+		return "baseline"
+	}
+	return ChangeWithInterval(f.Change)
 }
 
 var partGlyphs = []string{"█", "▒", "·", "#"}
@@ -128,12 +138,7 @@ func (d *Document) Segments(e *experiments.Experiment) {
 	for _, arm := range e.Arms {
 		row := []string{arm.Value, stackedBar(finalPartEnds(&arm), longest)}
 		for _, name := range experiments.Parts {
-			figure := arm.Metrics[name]
-			cell := shortMillis(figure.P50)
-			if figure.Change != nil {
-				cell += " " + changeCell(figure.Change)
-			}
-			row = append(row, cell)
+			row = append(row, MedianWithChange(arm.Metrics[name]))
 		}
 		rows = append(rows, row)
 	}
@@ -175,32 +180,6 @@ func stackedBar(ends []float64, longest float64) string {
 		bar, drawn = bar+strings.Repeat(partGlyphs[i], cells), drawn+cells
 	}
 	return bar
-}
-
-// Price adds what each value costs.
-func (d *Document) Price(e *experiments.Experiment) {
-	var rows [][]string
-	unit, timedWords := "word", false
-	for _, arm := range e.Arms {
-		price := arm.Price
-		if price.ErrorUnit != "" {
-			unit = price.ErrorUnit
-		}
-		timedWords = timedWords || price.Emission.N > 0
-		rows = append(rows, []string{
-			arm.Value, percentCell(price.ErrorRate), percentCell(price.Flicker), Decimal(price.Split, "%.1f"), Decimal(price.Joined, "%.1f"),
-			Decimal(price.CPU, "%.2f"), shortMillis(price.Emission.P50), shortMillis(price.Emission.P95),
-		})
-	}
-	header := []string{valueHeader(e), unit + " errors", "flicker", "split", "joined", "CPU s/s", "emission ms", "p95"}
-	if !timedWords {
-		header = header[:len(header)-2]
-		for i := range rows {
-			rows[i] = rows[i][:len(header)]
-		}
-	}
-	d.Heading("Price: utterances split and joined are per run, and CPU is per second of audio.")
-	d.Table(header, rows, 1)
 }
 
 func valueHeader(e *experiments.Experiment) string {

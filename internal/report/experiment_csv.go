@@ -21,12 +21,17 @@ func experimentCSV(w io.Writer, result *experiments.Result) error {
 		metrics = ledger.TurnMetricNames()
 	}
 	header := []string{"experiment", "label", "setting", "value", "follows", "runs", "significant"}
-	for _, metric := range metrics {
-		for _, column := range []string{"p50_ms", "low_ms", "high_ms", "p95_ms", "change_ms", "change_low_ms", "change_high_ms", "p", "verdict"} {
-			header = append(header, metric+"."+column)
+	header = append(header, figureColumns(metrics)...)
+	header = append(header, "error_rate", "error_unit", "flicker", "split_per_run", "joined_per_run",
+		"cpu_per_audio_second", "word_emission.p50_ms", "word_emission.p95_ms")
+	// These come last, so that no column moves for a reader that counts them.
+	further := ledger.ReadingMetricNames()
+	for _, metric := range ledger.Metrics {
+		if metric.OfWord != nil {
+			further = append(further, metric.Name)
 		}
 	}
-	rows := [][]string{append(header, "error_rate", "error_unit", "flicker", "split_per_run", "joined_per_run", "cpu_per_audio_second", "word_emission.p50_ms", "word_emission.p95_ms")}
+	rows := [][]string{append(header, figureColumns(further)...)}
 	for _, e := range result.Experiments {
 		for _, arm := range e.Arms {
 			var follows []string
@@ -41,11 +46,29 @@ func experimentCSV(w io.Writer, result *experiments.Result) error {
 				row = append(row, figureFields(arm.Metrics[metric])...)
 			}
 			p := arm.Price
-			rows = append(rows, append(row, armField(p.ErrorRate), p.ErrorUnit, armField(p.Flicker), armField(p.Split), armField(p.Joined),
-				armField(p.CPU), armField(p.Emission.P50), armField(p.Emission.P95)))
+			row = append(row, armField(p.ErrorRate), p.ErrorUnit, armField(p.Flicker), armField(p.Split),
+				armField(p.Joined), armField(p.CPU), armField(p.Emission.P50), armField(p.Emission.P95))
+			for _, metric := range further {
+				row = append(row, figureFields(arm.Metrics[metric])...)
+			}
+			rows = append(rows, row)
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
+}
+
+func figureColumns(metrics []string) (columns []string) {
+	for _, metric := range metrics {
+		unit := "_ms"
+		if metric == ledger.Erasure {
+			unit = ""
+		}
+		for _, column := range []string{"p50", "low", "high", "p95", "change", "change_low", "change_high"} {
+			columns = append(columns, metric+"."+column+unit)
+		}
+		columns = append(columns, metric+".p", metric+".verdict")
+	}
+	return columns
 }
 
 func figureFields(f experiments.Figure) []string {

@@ -2,6 +2,8 @@ package report
 
 import (
 	"encoding/csv"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,9 +23,10 @@ func sweepOf(label, value string) *experiments.Result {
 			figure.Change = &stats.Change{Shift: -1200, Interval: &stats.Interval{Low: -1300, High: -1100}, Verdict: stats.Lower}
 		}
 		arms[i].Metrics = experiments.Figures{}
-		for _, name := range ledger.MetricNames() {
+		for _, name := range experiments.MetricNames() {
 			arms[i].Metrics[name] = figure
 		}
+		arms[i].Metrics[ledger.Erasure] = experiments.Figure{Distribution: ledger.Distribute([]ledger.Millis{1.5})}
 	}
 	return &experiments.Result{ID: "id", Label: label, Fixtures: []string{"a.wav"}, Experiments: []experiments.Experiment{{
 		Setting: "endpoint-silence", Arms: arms,
@@ -34,7 +37,7 @@ func sweepOf(label, value string) *experiments.Result {
 func printExperiment(t *testing.T, result *experiments.Result, format string) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Experiment(&out, result, format); err != nil {
+	if err := Experiment(&out, result, format, true); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -66,6 +69,30 @@ func TestExperimentKeepsOutsideTextAsText(t *testing.T) {
 	rows, err := csv.NewReader(strings.NewReader(printExperiment(t, result, "csv"))).ReadAll()
 	if err != nil || len(rows) != 3 || rows[2][1][0] != '\'' || rows[2][3][0] != '\'' || rows[2][11] != "-1200.0000" {
 		t.Errorf("error %v, rows %q", err, rows)
+	}
+}
+
+func TestExperimentLeadsWithWords(t *testing.T) {
+	result := sweepOf("", "250ms")
+	order := regexp.MustCompile(`(?s)change in shown.*erasure.*uncaptioned.* 1\.5 -1\.2 .*change in final`)
+	for _, details := range []bool{false, true} {
+		var out strings.Builder
+		err := Experiment(&out, result, "table", details)
+		if err != nil || !order.MatchString(out.String()) || strings.Contains(out.String(), "next_pass") != details {
+			t.Errorf("error %v, with details %v:\n%s", err, details, &out)
+		}
+	}
+	rows, err := csv.NewReader(strings.NewReader(printExperiment(t, result, "csv"))).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if i := slices.Index(rows[0], "erasure.p50"); i < 0 || rows[2][i] != "1.5000" {
+		t.Errorf("erasure is at %d", i)
+	}
+	for _, column := range []string{"word_to_stable.decoding.change_ms", "longest_stall.change_ms"} {
+		if i := slices.Index(rows[0], column); i < 0 || rows[2][i] != "-1200.0000" {
+			t.Errorf("column %s is at %d", column, i)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,12 +20,11 @@ func (d *Document) Trials(t *experiments.Tuning) {
 		if i == 0 {
 			change, outcome = "baseline", ""
 		}
-		rows = append(rows, []string{
-			change, outcome, strconv.Itoa(len(trial.Runs)), shortMillis(trial.Final), percentCell(trial.Price.ErrorRate),
-		})
+		row := []string{change, outcome, strconv.Itoa(len(trial.Runs)), shortMillis(trial.Metrics[t.Goal].P50)}
+		rows = append(rows, slices.Concat(row, []string{percentCell(trial.Price.ErrorRate)}, readingCells(trial.Metrics)))
 	}
-	d.Heading("Search: each change is tried on top of those that were kept.")
-	d.Table([]string{"change", "outcome", "runs", "final ms", "errors"}, rows, 2, 1)
+	d.Heading("Search for a shorter " + t.Goal + ": each change is tried on top of those that were kept.")
+	d.Table([]string{"change", "outcome", "runs", "ms", "errors", "erasure", "stall s", "uncaptioned s"}, rows, 2, 1)
 	if t.OwnReference {
 		d.Say("With no transcript beside the fixture, errors are differences from the baseline's text.")
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"captions/capture"
 	"captions/experiments"
 	"captions/internal/input"
-	"captions/internal/score"
 	"captions/ledger"
 )
 
@@ -128,21 +126,8 @@ func (p *Plan) describeFixture(source *input.Fixture) (f experiments.Fixture, er
 	if p.Record.Command == experiments.TurnsCommand {
 		return f, nil // turns are not scored
 	}
-	if f.Transcript, err = readBeside(source, ".txt", score.ReadTranscript); err != nil {
-		return f, err
-	}
-	words, err := readBeside(source, ".words.tsv", score.ReadWords)
-	if err != nil {
-		return f, err
-	}
-	for _, w := range words {
-		f.Words = append(f.Words, experiments.Word{Start: w.Start, End: w.End, Text: w.Text})
-	}
-	if f.Length < whole && (f.Transcript != nil || f.Words != nil) {
-		p.Archive.Log.Info().Msgf("the transcript is of all of %s, so this part of it is not scored", source.Path)
-		f.Transcript, f.Words = nil, nil
-	}
-	return f, nil
+	err = p.addReference(&f, source, whole)
+	return f, err
 }
 
 func audioLength(source *input.Fixture, raw capture.Raw) (time.Duration, error) {
@@ -165,23 +150,4 @@ func audioLength(source *input.Fixture, raw capture.Raw) (time.Duration, error) 
 		return 0, err
 	}
 	return time.Duration(frames) * time.Second / time.Duration(format.Rate), nil
-}
-
-// readBeside returns nil only if there is no such file.
-func readBeside[T any](source *input.Fixture, ending string, read func(io.Reader) ([]T, error)) ([]T, error) {
-	r, err := source.Beside(ending)
-	if errors.Is(err, fs.ErrNotExist) {
-		r, err = source.Beside(strings.ToUpper(ending))
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	items, err := read(r)
-	if err != nil {
-		return nil, fmt.Errorf("the %s beside %s: %w", ending, source.Path, err)
-	}
-	return append([]T{}, items...), nil
 }

@@ -88,7 +88,7 @@ func TestAFolderGivesItsAudioWithTranscripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, content := range map[string][]byte{"A.WAV": wav, "A.TXT": []byte("\ufeffHello.\r\n\r\n"), "b.wav": wav, "c.wav": wav, "c.txt": nil, "._b.wav": nil} {
+	for name, content := range map[string][]byte{"A.WAV": wav, "A.TXT": []byte("\ufeffHello.\r\n\r\n"), "b.wav": wav, "c.wav": wav, "c.txt": []byte("[no speech]"), "._b.wav": nil} {
 		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -104,7 +104,7 @@ func TestAFolderGivesItsAudioWithTranscripts(t *testing.T) {
 func TestKnobsAreValidAndOnlyGoFaster(t *testing.T) {
 	set := planOf(t, "", "blocksize=250ms", "endpoint-silence=400ms", "chunk=1s", "model=small", "connection=per-utterance").Base
 	tried := ""
-	for _, knob := range knobs(set) {
+	for _, knob := range knobs(set, experiments.FinalLatency) {
 		tried += fmt.Sprint(knob.Setting, knob.Values)
 		for _, value := range knob.Values {
 			if _, err := set.With(knob.Setting, value); err != nil {
@@ -113,6 +113,16 @@ func TestKnobsAreValidAndOnlyGoFaster(t *testing.T) {
 		}
 	}
 	if want := "endpoint-silence[200ms 350ms]chunk[0s]blocksize[20ms 60ms]connection[reuse]model[tiny base]threads[1]"; tried != want {
+		t.Errorf("got  %s\nwant %s", tried, want)
+	}
+}
+
+func TestAWordsGoalTriesWhatActsOnIt(t *testing.T) {
+	tried := ""
+	for _, knob := range knobs(planOf(t, "", "model=base", "partial-model=same", "blocksize=60ms").Base, ledger.WordToShown) {
+		tried += fmt.Sprintf("%s %s; ", knob.Setting, strings.TrimPrefix(knob.Part, ledger.WordToShown))
+	}
+	if want := "blocksize .capture; partial-model .recognition; model .recognition; threads .recognition; "; tried != want {
 		t.Errorf("got  %s\nwant %s", tried, want)
 	}
 }

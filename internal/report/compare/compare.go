@@ -4,7 +4,6 @@ package compare
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,14 +15,9 @@ import (
 	"captions/ledger"
 )
 
-// Without enough runs for a test, a rise is a regression once it is over both of these.
-const (
-	defaultTolerance = 75 // ms
-	defaultShare     = 0.1
-)
-
-// gated are the figures in which a rise is a regression.
-var gated = []string{experiments.FinalLatency, experiments.FirstLatency, ledger.TurnFirstAudible}
+// felt are the figures that the table leads with, and in which a rise is a regression.
+var felt = slices.Concat(experiments.WordWaits, ledger.ReadingMetricNames(),
+	[]string{experiments.FirstLatency, experiments.FinalLatency, ledger.TurnFirstAudible})
 
 // A Side is one of the two things to compare.
 type Side struct {
@@ -78,6 +72,21 @@ type Pair struct {
 	RunsA   int      `json:"runs_a"`
 	RunsB   int      `json:"runs_b"`
 	Figures []Figure `json:"figures"`
+	// Erasure stands apart, since it is not in milliseconds.
+	Erasure Ratio `json:"erasure"`
+
+	// otherEnds means that the two sides' word waits do not count from the same source of word times.
+	otherEnds bool
+}
+
+// A Ratio is a Figure without a unit.
+type Ratio struct {
+	Metric string         `json:"metric"`
+	A      *ledger.Millis `json:"a"`
+	B      *ledger.Millis `json:"b"`
+	Change *stats.Change  `json:"change"`
+
+	samplesA, samplesB int
 }
 
 // A Figure is a metric's median on each side.
@@ -102,6 +111,7 @@ func Sides(a, b Side, tolerance *time.Duration) *Result {
 		if x.Value != y.Value {
 			pair.Name = cmp.Or(x.Value, "the run") + " against " + cmp.Or(y.Value, "the run")
 		}
+		pair.otherEnds = wordEnds(x) != wordEnds(y)
 		figures := experiments.CompareRounds(x.Rounds, y.Rounds)
 		for _, metric := range experiments.MetricNames() {
 			if was, ok := figures[0][metric]; ok {
@@ -113,14 +123,27 @@ func Sides(a, b Side, tolerance *time.Duration) *Result {
 	}
 	r.correct()
 	r.warn()
-	for _, pair := range r.Pairs {
-		for _, f := range pair.Figures {
-			if why := f.regression(tolerance); why != "" {
-				r.Regressions = append(r.Regressions, strings.TrimPrefix(pair.Name+": ", ": ")+f.Metric+" "+why)
-			}
-		}
+	for i := range r.Pairs {
+		pair := &r.Pairs[i]
+		r.Regressions = append(r.Regressions, pair.regressions(tolerance)...)
+		erasure := slices.IndexFunc(pair.Figures, func(f Figure) bool { return f.Metric == ledger.Erasure })
+		pair.Erasure = Ratio(pair.Figures[erasure])
+		pair.Figures = slices.Delete(pair.Figures, erasure, erasure+1)
 	}
 	return r
+}
+
+// wordEnds names what placed the ends of an arm's words. It is empty if nothing did, or nothing was recognized.
+func wordEnds(a arm) string {
+	for _, run := range a.Loaded {
+		if run.Summary.WordTimes == ledger.TimedByServer {
+			return strings.TrimSpace(run.Header.Server + " " + run.Header.Model)
+		}
+		if run.Summary.WordTimes != "" {
+			return string(run.Summary.WordTimes)
+		}
+	}
+	return ""
 }
 
 // match pairs the values that both sides have or, with none, the baselines.
@@ -215,6 +238,10 @@ func (r *Result) warn() {
 			"More than one thing differs (%s), so a change cannot be put down to any one of them; `captions replay --vary` changes one at a time.",
 			strings.Join(causes, ", ")))
 	}
+	if slices.ContainsFunc(r.Pairs, func(p Pair) bool { return p.otherEnds }) {
+		r.Warnings = append(r.Warnings, "The two sides do not have their word times from one source, so word waits "+
+			"are no regression; replay both on a fixture that `captions align` has been run on.")
+	}
 	untested := slices.ContainsFunc(r.Pairs, func(p Pair) bool { return !stats.Enough(p.RunsA, p.RunsB, len(r.Pairs)) })
 	needed := report.Count(stats.RunsNeeded(len(r.Pairs)), "run")
 	switch {
@@ -228,42 +255,4 @@ func (r *Result) warn() {
 			r.Warnings = append(r.Warnings, "Run "+side.ID+": "+strings.Join(report.Remarks(side.arms[0].Loaded[0]), " "))
 		}
 	}
-}
-
-// regression says how a figure got worse, or returns "".
-func (f Figure) regression(tolerance *time.Duration) string {
-	switch {
-	case !slices.Contains(gated, f.Metric) || f.A == nil:
-		return ""
-	case f.B == nil:
-		return "is no longer observed"
-	}
-	untested := f.Change.Verdict == stats.TooFew
-	var allowed ledger.Millis
-	if tolerance != nil {
-		allowed = ledger.ToMicros(*tolerance).Millis()
-	} else if untested {
-		allowed = max(defaultTolerance, defaultShare**f.A)
-	}
-	switch rise := ledger.Millis(f.Change.Shift); {
-	case rise <= allowed:
-	case untested:
-		return fmt.Sprintf("rose by %.1f ms, over the tolerance of %.0f ms (too few runs for a test)", rise, allowed)
-	case f.Change.Verdict == stats.Higher:
-		return fmt.Sprintf("rose by %.1f ms (p = %.3f)", rise, f.Change.P)
-	}
-	return ""
-}
-
-// Gate returns an error with a line for each regression. With nothing to go by, it does not pass either.
-func (r *Result) Gate() error {
-	if len(r.Regressions) > 0 {
-		return errors.New("regression: " + strings.Join(r.Regressions, "\nregression: "))
-	}
-	for _, pair := range r.Pairs {
-		if slices.ContainsFunc(pair.Figures, func(f Figure) bool { return f.A != nil && slices.Contains(gated, f.Metric) }) {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s has no timed wait, so it cannot show a regression; use a real-time run with speech", r.A.ID)
 }

@@ -2,6 +2,7 @@ package compare_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -108,5 +109,41 @@ func TestGateOnSingleRuns(t *testing.T) {
 		if got := fmt.Sprint(compare.Sides(side(c.before), side(c.after), nil).Gate()); !strings.Contains(got, c.want) {
 			t.Errorf("%d ms to %d: %s, want %s", c.before, c.after, got, c.want)
 		}
+	}
+}
+
+func TestWhatAViewerFeltIsComparedAndGated(t *testing.T) {
+	for want, change := range map[string]func(*ledger.Run){
+		"<nil>":                                func(*ledger.Run) {},
+		"erasure rose by 0.50":                 func(run *ledger.Run) { run.Summary.Erasure = new(0.5) },
+		"longest_stall rose by":                func(run *ledger.Run) { run.Summary.LongestStall = new(ledger.Millis(6000)) },
+		"uncaptioned_speech rose by 1500.0 ms": func(run *ledger.Run) { run.Summary.UncaptionedSpeech = 1500 },
+		"word_to_stable rose by 200.0 ms":      func(run *ledger.Run) { run.Utterances[0].Words[0].Stable.Total += 200 },
+	} {
+		timed := ledgertest.Run{Texts: []string{"word"}, WordTimes: true}
+		after := timed.Analysed()
+		change(after)
+		result := compare.Sides(compare.OfRun(timed.Analysed()), compare.OfRun(after), nil)
+		if got := fmt.Sprint(result.Gate()); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		for _, details := range []bool{false, true} {
+			var out strings.Builder
+			err := result.Write(&out, details)
+			order := regexp.MustCompile(`(?s)word_to_shown .*erasure .*uncaptioned_speech .*speech_end_to_final `)
+			if err != nil || !order.MatchString(out.String()) || strings.Contains(out.String(), ".decoding") != details {
+				t.Fatalf("error %v, with details %v:\n%s", err, details, &out)
+			}
+		}
+	}
+}
+
+func TestWordsTimedByOtherMeansAreNoRegression(t *testing.T) {
+	side := func(times bool) compare.Side {
+		return compare.OfRun(ledgertest.Run{Texts: []string{"word"}, WordTimes: times}.Analysed())
+	}
+	result := compare.Sides(side(true), side(false), nil)
+	if err := result.Gate(); err != nil || !strings.Contains(strings.Join(result.Warnings, " "), "captions align") {
+		t.Errorf("gate %v, warnings %q", err, result.Warnings)
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"captions/ledger"
 )
 
-// Write prints the comparison for a terminal. It shows the viewer's figures and the parts of each wait.
-func (r *Result) Write(w io.Writer) error {
+// Write prints the comparison for a terminal. The parts of word waits are among the details.
+func (r *Result) Write(w io.Writer, details bool) error {
 	var d report.Document
 	d.Say(r.A.introduce("A"))
 	d.Say(r.B.introduce("B"))
@@ -30,13 +30,7 @@ func (r *Result) Write(w io.Writer) error {
 	for _, pair := range r.Pairs {
 		title := fmt.Sprintf("Medians in ms, of %s in A and %d in B", report.Count(pair.RunsA, "run"), pair.RunsB)
 		d.Heading(strings.TrimSuffix(title+": "+pair.Name, ": ") + ".")
-		var rows [][]string
-		for _, f := range pair.Figures {
-			if metric, _ := ledger.FindMetric(f.Metric); slices.Contains(gated, f.Metric) || metric.Segment != "" {
-				rows = append(rows, f.row())
-			}
-		}
-		d.Table([]string{"figure", "A", "B", "change", "95% interval", "verdict"}, rows, 1)
+		d.Table([]string{"figure", "A", "B", "change", "95% interval", "verdict"}, pair.rows(details), 1)
 	}
 	for _, warning := range r.Warnings {
 		d.Say("Warning: " + warning)
@@ -48,22 +42,56 @@ func (s Side) introduce(letter string) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s %s (%s)", letter, s.Kind, s.ID, s.Label), " ()")
 }
 
-func signed(ms float64) string {
-	if math.Abs(ms) < 0.05 {
-		return "0.0"
+// rows lists what a viewer felt, and then the parts. A figure that neither side has is left out.
+func (p *Pair) rows(details bool) (rows [][]string) {
+	names := slices.Clone(felt)
+	for _, m := range ledger.Metrics {
+		if !slices.Contains(names, m.Name) && (details || m.Segment != "" && m.OfWord == nil) {
+			names = append(names, m.Name)
+		}
 	}
-	return fmt.Sprintf("%+.1f", ms)
+	figures := append(slices.Clone(p.Figures), Figure(p.Erasure))
+	for _, name := range names {
+		i := slices.IndexFunc(figures, func(f Figure) bool { return f.Metric == name && (f.A != nil || f.B != nil) })
+		if i >= 0 {
+			rows = append(rows, figures[i].row())
+		}
+	}
+	return rows
 }
 
-var verdicts = map[stats.Verdict]string{stats.Lower: "faster", stats.Higher: "slower", stats.Noise: "~ noise", stats.TooFew: "unproven"}
+var (
+	waitVerdicts = map[stats.Verdict]string{stats.Lower: "faster", stats.Higher: "slower"}
+	verdicts     = map[stats.Verdict]string{
+		stats.Lower: "less", stats.Higher: "more", stats.Noise: "~ noise", stats.TooFew: "unproven",
+	}
+)
 
 func (f Figure) row() []string {
+	name, format := f.Metric, "%.1f"
+	if name == ledger.Erasure {
+		name, format = "erasure (per final word)", "%.2f"
+	}
+	signed := func(value float64) string {
+		text := fmt.Sprintf(format, math.Abs(value))
+		switch {
+		case strings.Trim(text, "0.") == "":
+			return text
+		case value < 0:
+			return "-" + text
+		}
+		return "+" + text
+	}
 	shift, interval, verdict := "-", "-", "-"
 	if c := f.Change; c != nil {
 		shift, verdict = signed(c.Shift), verdicts[c.Verdict]
+		if f.isWait() && c.Significant() {
+			verdict = waitVerdicts[c.Verdict]
+		}
 		if c.Interval != nil {
 			interval = "[" + signed(c.Interval.Low) + ", " + signed(c.Interval.High) + "]"
 		}
 	}
-	return []string{f.Metric, report.Millis(f.A), report.Millis(f.B), shift, interval, verdict}
+	a, b := report.Decimal((*float64)(f.A), format), report.Decimal((*float64)(f.B), format)
+	return []string{name, a, b, shift, interval, verdict}
 }

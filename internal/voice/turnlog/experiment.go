@@ -88,7 +88,7 @@ func (e Experiment) Page(w io.Writer) error {
 	if len(e.Experiments) == 0 || len(e.Experiments[0].Arms[0].Loaded) == 0 {
 		return fmt.Errorf("experiment %s has no finished run; `captions turns replay --resume` continues it", e.ID)
 	}
-	header, d := e.Experiments[0].Arms[0].Loaded[0].Header, report.ExperimentDocument(e.Result)
+	header, d := e.Experiments[0].Arms[0].Loaded[0].Header, report.ExperimentDocument(e.Result, false)
 	header.ID, header.Label = e.ID, e.Label
 	if e.Summary != nil {
 		d = e.Document()
