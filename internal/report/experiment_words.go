@@ -48,14 +48,16 @@ func (d *Document) WordParts(e *experiments.Experiment) {
 		if !observed(e, wait) {
 			continue
 		}
-		parts := []string{"capture", "transport", "recognition"}
-		if observed(e, wait+".next_pass") {
-			parts = []string{"capture", "transport", "next_pass", "unsure_passes", "server_queue", "decoding"}
-		}
-		// A server that does not split its recognition still has the whole.
+		// Recognition stands whole wherever some server does not tell all four of its parts.
 		unsplit := func(a experiments.Arm) bool { return a.Metrics[wait+".next_pass"].N < a.Metrics[wait].N }
-		if len(parts) > 3 && slices.ContainsFunc(e.Arms, unsplit) {
-			parts = slices.Insert(parts, 2, "recognition")
+		parts := []string{"capture", "transport"}
+		if slices.ContainsFunc(e.Arms, unsplit) {
+			parts = append(parts, "recognition")
+		}
+		for _, part := range []string{"next_pass", "unsure_passes", "server_queue", "decoding"} {
+			if observed(e, wait+"."+part) {
+				parts = append(parts, part)
+			}
 		}
 		var rows [][]string
 		for _, arm := range e.Arms {
@@ -65,7 +67,7 @@ func (d *Document) WordParts(e *experiments.Experiment) {
 			}
 			rows = append(rows, row)
 		}
-		d.Heading("Parts of " + wait + " in ms, and their change.")
+		d.Heading("Parts of " + wait + " in ms, and their change. Those after transport are its recognition.")
 		header := []string{valueHeader(e)}
 		for _, part := range parts {
 			header = append(header, cmp.Or(shortParts[part], part))

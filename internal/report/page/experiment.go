@@ -176,8 +176,7 @@ func sweepSection(e *experiments.Experiment) section {
 		})
 	}
 	var tables report.Document
-	tables.Latency(e)
-	tables.Price(e)
+	tables.Felt(e)
 	s := section{
 		Title: "Where the wait goes", Bars: barCharts(samples), Histograms: histogramCharts(samples), Tables: tables.Blocks,
 		Method: "The median of the runs' medians in ms, and its change from the baseline [95% interval]. " +

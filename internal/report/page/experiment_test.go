@@ -61,7 +61,7 @@ func TestPageAndTerminalPrintTheSameFigures(t *testing.T) {
 	// The interval's ends are no whole numbers, so a second way of rounding would show.
 	archive, record := sweep(t, 0, 100400*time.Microsecond)
 	var terminal strings.Builder
-	if err := report.Experiment(&terminal, experiments.Analyse(archive, record), "table"); err != nil {
+	if err := report.Experiment(&terminal, experiments.Analyse(archive, record), "table", false); err != nil {
 		t.Fatal(err)
 	}
 	text := textOf(experimentPage(t, archive, record))
