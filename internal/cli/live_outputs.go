@@ -108,7 +108,8 @@ func (a *app) openShow(o *outputFlags, options live.Options) (*show, error) {
 	options.Brief = true
 	s := &show{app: a, options: options, alone: len(files) == 0 && o.web == ""}
 	s.feed.Layout = subtitle.Layout{
-		Columns: a.settings.Columns, Lines: a.settings.Lines, MinDisplay: a.settings.MinDisplay, Offset: a.settings.Offset,
+		Columns: a.settings.Columns, Lines: a.settings.Lines,
+		MinDisplay: a.settings.MinDisplay, Offset: a.settings.Offset,
 	}
 	s.feed.Wait = options.Unpaced
 	s.unwatched, s.giveUp = context.WithCancel(context.Background())

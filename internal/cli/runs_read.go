@@ -162,7 +162,8 @@ func (a *app) runsExportCommand() *cobra.Command {
 			if cmd.Flags().Changed("offset") {
 				return usagef("--offset moves subtitles only; drop it, or give --format srt or vtt")
 			}
-			return a.writeExport(*output, archive.Private, func(w io.Writer) error { return a.runs().Export(w, s, *format) })
+			write := func(w io.Writer) error { return a.runs().Export(w, s, *format) }
+			return a.writeExport(*output, archive.Private, write)
 		}
 		if s.Record != nil {
 			return usagef("subtitles come from one run; `captions runs list --experiment %s` shows this experiment's", s.Record.ID)
@@ -179,7 +180,8 @@ func (a *app) runsExportCommand() *cobra.Command {
 			}
 			layout.Offset = set.Offset
 		}
-		return a.writeExport(*output, archive.Shared, func(w io.Writer) error { return subtitle.Export(w, *format, run, layout) })
+		write := func(w io.Writer) error { return subtitle.Export(w, *format, run, layout) }
+		return a.writeExport(*output, archive.Shared, write)
 	}
 	return cmd
 }

@@ -73,9 +73,22 @@ func (d *document) render(out []byte, cues []cue) []byte {
 		text := strings.Join(c.lines, "\n")
 		switch d.format {
 		case SRT:
-			out = fmt.Appendf(out, "%d\n%s --> %s\n%s\n\n", d.count+i+1, timestamp(c.start, ','), timestamp(c.end, ','), srtEscaper.Replace(text))
+			out = fmt.Appendf(
+				out,
+				"%d\n%s --> %s\n%s\n\n",
+				d.count+i+1,
+				timestamp(c.start, ','),
+				timestamp(c.end, ','),
+				srtEscaper.Replace(text),
+			)
 		case VTT:
-			out = fmt.Appendf(out, "%s --> %s\n%s\n\n", timestamp(c.start, '.'), timestamp(c.end, '.'), vttEscaper.Replace(text))
+			out = fmt.Appendf(
+				out,
+				"%s --> %s\n%s\n\n",
+				timestamp(c.start, '.'),
+				timestamp(c.end, '.'),
+				vttEscaper.Replace(text),
+			)
 		default:
 			out = fmt.Appendln(out, text)
 		}

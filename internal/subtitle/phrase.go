@@ -39,16 +39,16 @@ var grammars = map[string]grammar{
 	"en": {
 		conjunctions: strings.Fields(`and but or nor so because although though while whereas if unless until when
 			whenever where whether which who whose that what how why`),
-		prepositions: strings.Fields(`about above across after against along among around as at before behind below besides
-			between by despite during for from in into like near on onto over since than through throughout to toward
-			towards under upon with within without`),
+		prepositions: strings.Fields(`about above across after against along among around as at before behind
+			below besides between by despite during for from in into like near on onto over since than through throughout
+			to toward towards under upon with within without`),
 		leaders: strings.Fields(`a an the my your his its our their these those every each any some no another such
 			am is are was were be been being have has had do does did will would shall should can could may might must
 			not don't doesn't didn't isn't aren't wasn't weren't haven't hasn't won't can't couldn't wouldn't shouldn't
 			i he she we they i'm i've i'd i'll he's she's it's we're we've we'll you're you've you'll they're they've
 			that's there's let's very of mr mrs ms dr prof st`),
 		subjects:  strings.Fields(`you it`),
-		trailers:  strings.Fields(`of up out off down away back ago percent me him us them`),
+		trailers:  strings.Fields(`of up out off down away back ago percent hundred thousand million billion me him us them`),
 		particles: strings.Fields(`on in over through around along about by across`),
 		verbs: strings.Fields(`go goes going gone went come comes coming came get gets getting got take takes taking
 			took taken put puts putting turn turns turning turned carry carried keep keeps kept hold held move moved
@@ -63,8 +63,9 @@ var grammars = map[string]grammar{
 	"es": {
 		conjunctions: strings.Fields(`y e o u pero sino porque aunque que si cuando donde como mientras`),
 		prepositions: strings.Fields(`a al con contra desde en entre hacia hasta para por según sin sobre`),
-		leaders:      strings.Fields(`el la los las un una unos unas mi tu su sus se me te le lo no ha han he muy de del`),
-		trailers:     strings.Fields(`de del`),
+		leaders: strings.Fields(`el la los las un una unos unas mi tu su sus se me te le lo no ha han he muy
+			de del`),
+		trailers: strings.Fields(`de del`),
 	},
 	"fr": {
 		conjunctions: strings.Fields(`et ou mais donc car que qui si quand lorsque parce comme où dont`),

@@ -78,7 +78,14 @@ func (l Layout) split(said []spokenWord) []cue {
 	}
 	var cues []cue
 	for from := 0; from < len(said); from = ends[from] {
-		cues = append(cues, cue{p.spanOf(from, ends[from]), p.lines(from, ends[from]), ends[from] - from})
+		to := ends[from]
+		c := cue{p.spanOf(from, to), p.lines(from, to), to - from}
+		room := said[to-1].doubt
+		if to < len(said) {
+			room = min(room, max(0, said[to].start-c.end))
+		}
+		c.end += room
+		cues = append(cues, c)
 	}
 	return cues
 }

@@ -25,7 +25,10 @@ func script(language, text string) []ledger.Utterance {
 				w.text = strings.TrimSpace(w.text)
 			}
 			u.Text += w.text
-			u.Words = append(u.Words, ledger.TimedWord{Text: strings.TrimSpace(w.text), Audio: &ledger.Span{Start: at, End: at + 300}})
+			u.Words = append(
+				u.Words,
+				ledger.TimedWord{Text: strings.TrimSpace(w.text), Audio: &ledger.Span{Start: at, End: at + 300}},
+			)
 			at += 300
 		}
 		u.Audio.End = at
@@ -107,14 +110,22 @@ func TestCueLastsUntilItsLastWordIsSaid(t *testing.T) {
 	u.Speech = []ledger.Span{u.Audio}
 	cues := cuesOf(Layout{Columns: 50, Lines: 1}, []ledger.Utterance{u})
 	if len(cues) != 2 || cues[0].span != (span{0, 2700 * time.Millisecond}) {
-		t.Errorf("cues = %v, want the first to end with its ninth word", cues)
+		t.Fatalf("cues = %v, want the first to end with its ninth word", cues)
+	}
+	if end := cues[1].end; end != 4450*time.Millisecond {
+		t.Errorf("the last cue ends at %v, want 250 ms after its word, since there is room", end)
 	}
 }
 
 func TestWordsWithoutTimesGoBetweenTheirNeighbours(t *testing.T) {
 	u := script("en", "one well-known three four")[0]
 	u.Speech = []ledger.Span{u.Audio}
-	u.Words = slices.Replace(u.Words, 1, 3, ledger.TimedWord{Text: "well-known", Audio: &ledger.Span{Start: 300, End: 750}})
+	u.Words = slices.Replace(
+		u.Words,
+		1,
+		3,
+		ledger.TimedWord{Text: "well-known", Audio: &ledger.Span{Start: 300, End: 750}},
+	)
 	u.Words[2].Audio = nil
 	var ends []time.Duration
 	for _, w := range spokenWords(&u, 42) {
@@ -127,7 +138,15 @@ func TestWordsWithoutTimesGoBetweenTheirNeighbours(t *testing.T) {
 
 func TestOffsetShiftsCuesEitherWay(t *testing.T) {
 	run := &ledger.Run{Utterances: []ledger.Utterance{
-		said(0, "One.", 0, 1000), said(1, "Two.", 2000, 4000), said(2, "Three.", 6000, 7000), said(3, "Four.", 9000, 10000),
+		said(
+			0,
+			"One.",
+			0,
+			1000,
+		),
+		said(1, "Two.", 2000, 4000),
+		said(2, "Three.", 6000, 7000),
+		said(3, "Four.", 9000, 10000),
 	}}
 	for offset, want := range map[string]string{
 		"1h0.5s": "1\n01:00:00,500 --> 01:00:01,500\nOne.\n\n2\n01:00:02,500 --> ",
@@ -144,7 +163,10 @@ func TestOffsetShiftsCuesEitherWay(t *testing.T) {
 }
 
 func BenchmarkTwoHoursOfCues(b *testing.B) {
-	finals := script("en", strings.Repeat("We took the | early train to | the coast, and my | sister met us there |", 1700))
+	finals := script(
+		"en",
+		strings.Repeat("We took the | early train to | the coast, and my | sister met us there |", 1700),
+	)
 	for b.Loop() {
 		cuesOf(standard, finals)
 	}

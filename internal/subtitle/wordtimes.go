@@ -14,6 +14,8 @@ const (
 	punctuationReach = time.Second
 	// longestTail is how much detected speech after a word's given end may still be that word.
 	longestTail = time.Second
+	// endDoubt is how much later than its given end a word may really end, in sound too faint for the detector.
+	endDoubt = 250 * time.Millisecond
 )
 
 type span struct{ start, end time.Duration }
@@ -24,6 +26,8 @@ func (s span) length() time.Duration { return s.end - s.start }
 type spokenWord struct {
 	word
 	span
+	// doubt is how long the word should stay past its end, if there is room.
+	doubt     time.Duration
 	language  string
 	endsFinal bool
 }
@@ -85,8 +89,9 @@ func takeTimes(all []spokenWord, given []ledger.TimedWord) (placed []bool) {
 		case n == 0 && i > 0 && placed[i-1]:
 			all[i].span, placed[i] = span{reached, reached}, true
 		case n > 0 && letters[0] != nil && letters[n-1] != nil:
-			all[i].span, placed[i] = span{max(reached, letters[0].start), max(reached, letters[0].start, letters[n-1].end)}, true
-			reached = all[i].end
+			start := max(reached, letters[0].start)
+			reached = max(start, letters[n-1].end)
+			all[i].span, all[i].doubt, placed[i] = span{start, reached}, endDoubt, true
 		}
 		letters = letters[n:]
 	}
@@ -137,13 +142,14 @@ func estimate(all []spokenWord, speech []span) {
 	if len(all) == 0 {
 		return
 	}
-	total, columns := spoken(speech), time.Duration(max(1, advance(all)))
+	total, columns := spoken(speech), max(1, advance(all))
+	share := func(used int) time.Duration { return time.Duration(int64(total) * int64(used) / int64(columns)) }
 	if len(speech) == 1 {
-		var used time.Duration
+		used := 0
 		for i := range all {
-			all[i].start = speech[0].start + total*used/columns
-			used += time.Duration(all[i].advance())
-			all[i].end = speech[0].start + total*used/columns
+			all[i].start = speech[0].start + share(used)
+			used += all[i].advance()
+			all[i].end = speech[0].start + share(used)
 		}
 		return
 	}
@@ -155,10 +161,10 @@ func estimate(all []spokenWord, speech []span) {
 	}
 	target := spoken(speech[:longest])
 	reach := min(punctuationReach, target/2, (total-target)/2)
-	best, least, used := 0, target, time.Duration(0)
+	best, least, used := 0, target, 0
 	for i, w := range all {
-		used += time.Duration(w.advance())
-		miss := (total*used/columns - target).Abs()
+		used += w.advance()
+		miss := (share(used) - target).Abs()
 		if i+1 < len(all) {
 			miss -= time.Duration(closure(w.text) * float64(reach))
 		}

@@ -69,8 +69,24 @@ func TestTracePutsEachPartWhenItHappened(t *testing.T) {
 		start, length int64 // ms
 	}{
 		{"speech", 200, 1000},
-		{"hello", 200, 430}, {"capture", 200, 20}, {"hold", 220, 280}, {"send_to_first_resp", 500, 30}, {"rest", 530, 100},
-		{"hello", 1180, 650}, {"capture", 1180, 20}, {"silence_wait", 1200, 500}, {"send_to_first_resp", 1700, 30}, {"converge", 1730, 100},
+		{
+			"hello",
+			200,
+			430,
+		},
+		{"capture", 200, 20},
+		{"hold", 220, 280},
+		{"send_to_first_resp", 500, 30},
+		{"rest", 530, 100},
+		{
+			"hello",
+			1180,
+			650,
+		},
+		{"capture", 1180, 20},
+		{"silence_wait", 1200, 500},
+		{"send_to_first_resp", 1700, 30},
+		{"converge", 1730, 100},
 	}
 	if len(got) != len(want) {
 		t.Fatalf("slices = %+v", got)
@@ -98,9 +114,18 @@ func TestTraceSlicesOfATrackNestOrFollow(t *testing.T) {
 }
 
 // early has its first word guessed 70 ms before its end. The second is right only in the final.
-var early = ledgertest.Run{Texts: []string{"=good morning"}, WordTimes: true, RoundTrip: 30 * time.Millisecond, Extra: []ledger.Event{
-	{Type: ledger.TypePartial, T: 900_000, Text: &ledger.Text{Text: "=good warning", Consumed: new(ledger.Micros(800_000))}},
-}}
+var early = ledgertest.Run{
+	Texts:     []string{"=good morning"},
+	WordTimes: true,
+	RoundTrip: 30 * time.Millisecond,
+	Extra: []ledger.Event{
+		{
+			Type: ledger.TypePartial,
+			T:    900_000,
+			Text: &ledger.Text{Text: "=good warning", Consumed: new(ledger.Micros(800_000))},
+		},
+	},
+}
 
 func TestWordCSVHasARowPerWord(t *testing.T) {
 	var out bytes.Buffer

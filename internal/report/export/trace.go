@@ -216,14 +216,22 @@ func (t *Trace) addWait(name, text string, u *ledger.Utterance, steps []report.S
 	if end < start {
 		return
 	}
-	number := t.slice(name, traceEvent{Name: text, At: start, Length: new(end - start), Args: traceArgs{Invalid: u.Reason}})
+	number := t.slice(
+		name,
+		traceEvent{Name: text, At: start, Length: new(end - start), Args: traceArgs{Invalid: u.Reason}},
+	)
 	if slices.ContainsFunc(steps, func(step report.Step) bool { return micros(step.Length) < 0 }) {
 		return
 	}
 	for _, step := range steps {
 		if length := micros(step.Length); length > 0 {
 			t.emit(traceEvent{
-				Name: step.Part, Category: step.Segment, Phase: "X", At: micros(step.Start), Length: &length, Track: number,
+				Name:     step.Part,
+				Category: step.Segment,
+				Phase:    "X",
+				At:       micros(step.Start),
+				Length:   &length,
+				Track:    number,
 			})
 		}
 	}
@@ -248,7 +256,9 @@ func (t *Trace) track(name string, from ledger.Micros) int {
 }
 
 func (t *Trace) mark(name string, e ledger.Event, text string) {
-	t.emit(traceEvent{Name: string(e.Type), Phase: "i", At: e.T, Track: t.track(name, e.T), Args: traceArgs{Text: text}})
+	t.emit(
+		traceEvent{Name: string(e.Type), Phase: "i", At: e.T, Track: t.track(name, e.T), Args: traceArgs{Text: text}},
+	)
 }
 
 func (t *Trace) count(name string, at ledger.Micros, value ledger.Millis) {

@@ -32,7 +32,10 @@ type wait struct{ title, metric, prefix string }
 
 // waits come in pairs that share an axis, so that they compare by eye.
 var waits = [][]wait{
-	{{"Word shown", ledger.WordToShown, ledger.WordToShown + "."}, {"Word final", ledger.WordToFinal, ledger.WordToFinal + "."}},
+	{
+		{"Word shown", ledger.WordToShown, ledger.WordToShown + "."},
+		{"Word final", ledger.WordToFinal, ledger.WordToFinal + "."},
+	},
 	{{"First text", experiments.FirstLatency, "first."}, {"Final text", experiments.FinalLatency, "final."}},
 }
 

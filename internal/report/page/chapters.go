@@ -14,7 +14,7 @@ const (
 	chapterLength ledger.Millis = 5 * 60_000
 	// A paragraph ends at a paragraphPause, at the end of a sentence once it has paragraphWords, or at twice that.
 	paragraphPause ledger.Millis = 1500
-	paragraphWords               = 60
+	paragraphWords int           = 60
 )
 
 // A chapter is paragraphs that fold away together. One without a title is always shown.

@@ -33,8 +33,24 @@ func TestCommandRepeatsARun(t *testing.T) {
 	const prompt, file = `it's "$(echo 北京)"; <b>`, "my talk *.wav"
 	h := ledger.Header{
 		Input: ledger.Input{Kind: "file", Name: file, Fixture: file},
-		Settings: ledgertest.Settings("blocksize", "20ms", "preset", "fast", "model", "tiny", "prompt", prompt, "tls", "true",
-			"server", "wss://speech.example/?key=REDACTED", "header", "(hidden)", "offset", "-2s"),
+		Settings: ledgertest.Settings(
+			"blocksize",
+			"20ms",
+			"preset",
+			"fast",
+			"model",
+			"tiny",
+			"prompt",
+			prompt,
+			"tls",
+			"true",
+			"server",
+			"wss://speech.example/?key=REDACTED",
+			"header",
+			"(hidden)",
+			"offset",
+			"-2s",
+		),
 	}
 	h.Settings["device"] = ledger.Setting{Requested: "USB"} // it had no effect
 	page := runPage(t, ledgertest.Run{Header: h})

@@ -170,15 +170,21 @@ func sweepSection(e *experiments.Experiment) section {
 			followers = append(followers, name+" "+arm.Follows[name])
 		}
 		samples = append(samples, sample{
-			label: cmp.Or(arm.Value, "baseline"), aside: strings.Join(followers, ", "), baseline: i == 0 && len(e.Arms) > 1,
-			figure: func(metric string) experiments.Figure { return arm.Metrics[metric] },
-			print:  report.ShortMillis, rounds: arm.Samples,
+			label:    cmp.Or(arm.Value, "baseline"),
+			aside:    strings.Join(followers, ", "),
+			baseline: i == 0 && len(e.Arms) > 1,
+			figure:   func(metric string) experiments.Figure { return arm.Metrics[metric] },
+			print:    report.ShortMillis,
+			rounds:   arm.Samples,
 		})
 	}
 	var tables report.Document
 	tables.Felt(e)
 	s := section{
-		Title: "Where the wait goes", Bars: barCharts(samples), Histograms: histogramCharts(samples), Tables: tables.Blocks,
+		Title:      "Where the wait goes",
+		Bars:       barCharts(samples),
+		Histograms: histogramCharts(samples),
+		Tables:     tables.Blocks,
 		Method: "The median of the runs' medians in ms, and its change from the baseline [95% interval]. " +
 			"Bold is significant, ~ is noise, and ? is too few runs.",
 	}

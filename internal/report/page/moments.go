@@ -58,7 +58,10 @@ func momentLists(slowest []*piece, gaps []gap, prefix string, millis printer) []
 	}
 
 	missing := momentList{Title: listTitle("Gaps", len(gaps))}
-	longest := slices.SortedStableFunc(slices.Values(gaps), func(a, b gap) int { return cmp.Compare(b.speech, a.speech) })
+	longest := slices.SortedStableFunc(
+		slices.Values(gaps),
+		func(a, b gap) int { return cmp.Compare(b.speech, a.speech) },
+	)
 	for _, g := range longest[:min(len(longest), momentsListed)] {
 		missing.Moments = append(missing.Moments, link(g.piece, g.Notice))
 	}

@@ -30,7 +30,10 @@ func runPage(t *testing.T, run ledgertest.Run) string {
 }
 
 func TestPagesInABrowser(t *testing.T) {
-	hostile := ledgertest.Run{Header: ledger.Header{ID: "sweep", Label: markup, Server: markup}, Texts: []string{markup, strings.Repeat("long", 60)}}
+	hostile := ledgertest.Run{
+		Header: ledger.Header{ID: "sweep", Label: markup, Server: markup},
+		Texts:  []string{markup, strings.Repeat("long", 60)},
+	}
 	archive := ledger.Archive{Dir: t.TempDir()}
 	experiment := experimentPage(t, archive, ledgertest.Experiment(t, archive, hostile, 0, 250*time.Millisecond))
 	hostile.WordTimes = true
@@ -45,8 +48,12 @@ func TestPagesInABrowser(t *testing.T) {
 	tab := testbrowser.Open(t, "about:blank")
 	for _, path := range []string{"/run", "/experiment"} {
 		tab.Go(server.URL + path)
-		texts := testbrowser.Eval[[]string](tab, `["h1", "article bdi"].map(s => document.querySelector(s).textContent)`)
-		if !slices.Equal(texts, []string{markup, markup}) || testbrowser.Eval[int](tab, `document.querySelectorAll("script, img").length`) > 0 {
+		texts := testbrowser.Eval[[]string](
+			tab,
+			`["h1", "article bdi"].map(s => document.querySelector(s).textContent)`,
+		)
+		if !slices.Equal(texts, []string{markup, markup}) ||
+			testbrowser.Eval[int](tab, `document.querySelectorAll("script, img").length`) > 0 {
 			t.Errorf("%s: markup did not stay text: %q", path, texts)
 		}
 		tab.Resize(360, 700)
@@ -55,7 +62,10 @@ func TestPagesInABrowser(t *testing.T) {
 		}
 		for scheme, wantDark := range map[string]bool{"light": false, "dark": true} {
 			tab.Scheme(scheme)
-			if red := testbrowser.Eval[int](tab, `+getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]`); red < 128 != wantDark {
+			if red := testbrowser.Eval[int](
+				tab,
+				`+getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]`,
+			); red < 128 != wantDark {
 				t.Errorf("%s: the %s background has a red of %d", path, scheme, red)
 			}
 		}
@@ -68,7 +78,10 @@ func TestPagesInABrowser(t *testing.T) {
 			t.Errorf("part %d is drawn as %.1f ms, want %v", i, drawn, ms)
 		}
 	}
-	fills := testbrowser.Eval[[]string](tab, boxes+`.map(r => getComputedStyle(r).fill).filter(fill => fill.startsWith("url"))`)
+	fills := testbrowser.Eval[[]string](
+		tab,
+		boxes+`.map(r => getComputedStyle(r).fill).filter(fill => fill.startsWith("url"))`,
+	)
 	if len(slices.Compact(fills)) != 4 {
 		t.Errorf("patterns = %q, want one for each part but the plain one", fills)
 	}
@@ -100,7 +113,8 @@ func TestLongRunKeepsEveryUtteranceAndItsOneSpike(t *testing.T) {
 
 func TestRunWithoutSpeechSaysSo(t *testing.T) {
 	html := runPage(t, ledgertest.Run{CutShort: true})
-	if !strings.Contains(html, "No speech was recognized") || !strings.Contains(html, "cut short") || strings.Contains(html, "NaN") {
+	if !strings.Contains(html, "No speech was recognized") || !strings.Contains(html, "cut short") ||
+		strings.Contains(html, "NaN") {
 		t.Errorf("page:\n%s", html)
 	}
 }

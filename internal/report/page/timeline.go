@@ -123,7 +123,13 @@ func (r *record) lineCharts(millis printer) []lineChart {
 	s := &r.Summary
 	var charts []lineChart
 	add := func(title, meaning string, d ledger.Distribution, points series, dots bool) {
-		chart := lineChart{Title: title, Meaning: meaning, Figures: spread(d, millis), Dots: dots, Time: newClockAxis(s.Duration)}
+		chart := lineChart{
+			Title:   title,
+			Meaning: meaning,
+			Figures: spread(d, millis),
+			Dots:    dots,
+			Time:    newClockAxis(s.Duration),
+		}
 		chart.draw(points)
 		for _, incident := range r.incidents {
 			chart.Incidents = append(chart.Incidents, percent(int(chart.Time.place(incident.at)*2))/2)

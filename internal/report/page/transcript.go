@@ -66,8 +66,11 @@ func newTranscript(run *ledger.Run, prefix string, limit int, millis printer) *t
 	}
 	t := &transcript{Timed: len(slowest) > 0, End: prefix + "end"}
 	if len(slowest) > limit {
-		t.Note = fmt.Sprintf("Only the slowest %d words of %d open; “captions runs export --format words” has them all.",
-			limit, len(slowest))
+		t.Note = fmt.Sprintf(
+			"Only the slowest %d words of %d open; “captions runs export --format words” has them all.",
+			limit,
+			len(slowest),
+		)
 	}
 	for _, p := range pieces {
 		if p.word != nil && t.Timed {

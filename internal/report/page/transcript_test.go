@@ -20,8 +20,13 @@ func troubledTalk() ledgertest.Run {
 		Texts: []string{"Good morning", "Please sit", "Thank you"}, WordTimes: true, RoundTrip: 30 * time.Millisecond,
 		Decode: []time.Duration{100 * time.Millisecond, 900 * time.Millisecond, 100 * time.Millisecond},
 		Extra: []ledger.Event{
-			{Type: ledger.TypePartial, T: 550_000, Text: &ledger.Text{Text: "Could", Consumed: new(ledger.Micros(400_000))}},
-			edge(ledger.TypeSpeechStart, 7_800_000), edge(ledger.TypeSpeechEnd, 8_950_000),
+			{
+				Type: ledger.TypePartial,
+				T:    550_000,
+				Text: &ledger.Text{Text: "Could", Consumed: new(ledger.Micros(400_000))},
+			},
+			edge(ledger.TypeSpeechStart, 7_800_000),
+			edge(ledger.TypeSpeechEnd, 8_950_000),
 		},
 	}
 }
@@ -49,7 +54,13 @@ func TestWordOpensFromTheKeyboard(t *testing.T) {
 		t.Errorf("the slowest word opens into\n%s, want\n%s", got, want)
 	}
 	tab.Press("\t")
-	if got := testbrowser.Eval[string](tab, `document.activeElement.textContent + `+panel); !strings.HasPrefix(got, `sit"0:03 230 `) {
+	if got := testbrowser.Eval[string](
+		tab,
+		`document.activeElement.textContent + `+panel,
+	); !strings.HasPrefix(
+		got,
+		`sit"0:03 230 `,
+	) {
 		t.Errorf("tab leads to %s", got)
 	}
 	const underlines = `[".s1", ".s2", ".s3"].map(s => getComputedStyle(document.querySelector(s)).borderBottomStyle)`
@@ -63,7 +74,11 @@ func TestLongTranscriptFoldsAndStaysSmall(t *testing.T) {
 	page := runPage(t, ledgertest.Run{Texts: slices.Repeat([]string{sentence}, sentences), WordTimes: true})
 	transcript := page[strings.Index(page, "<h2>What was said"):strings.Index(page, "<h2>How the waits")]
 	words := strings.Count(transcript, "data-ms")
-	if folds := strings.Count(transcript, "<details"); words != 8*sentences || folds != 2 || len(transcript)/words > 160 {
+	if folds := strings.Count(
+		transcript,
+		"<details",
+	); words != 8*sentences || folds != 2 ||
+		len(transcript)/words > 160 {
 		t.Errorf("%d words in %d folds take %d bytes", words, folds, len(transcript))
 	}
 }

@@ -68,7 +68,12 @@ func utteranceGroups(all []ledger.Utterance, limit int, millis printer) ([]group
 	note := "The parts of each wait in the order that they passed, in ms, to one scale within a box. " +
 		"They start with the chunk of audio, so they sum to the wait and the lead-up. Hold and rest make up first_text."
 	if len(all) > limit {
-		note = fmt.Sprintf("These are the slowest %d of %d; “captions runs export” has them all. %s", limit, len(all), note)
+		note = fmt.Sprintf(
+			"These are the slowest %d of %d; “captions runs export” has them all. %s",
+			limit,
+			len(all),
+			note,
+		)
 		slowestFirst = slowestFirst[:limit]
 	}
 	inOrder := slices.SortedFunc(slices.Values(slowestFirst), func(a, b *ledger.Utterance) int {
