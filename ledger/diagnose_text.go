@@ -39,7 +39,8 @@ func (a *Analysis) explainStall(s stall) *Diagnosis {
 	case s.disconnected:
 		d.Segment, d.Cause, d.Try = Transport, "there was no connection", "--fallback builtin, or a better link"
 	case s.linkBehind:
-		d.Segment, d.Cause, d.Try = Transport, "the audio was not reaching the server", "a nearer --region, or a better link"
+		d.Segment, d.Cause = Transport, "the audio was not reaching the server"
+		d.Try = "a nearer --region, or a better link"
 	case s.serverBehind:
 		d.Cause, d.Try = "the recognizer had fallen behind", "a smaller --model, or more --threads"
 	case !a.partials && len(a.utterances) > 0 && !a.header.builtin():

@@ -44,7 +44,7 @@ func TestUncaptionedSpeech(t *testing.T) {
 			s.pass(TypeFinal, 7500, "a b", &Words{{"a", 1000 * milli, 1400 * milli}, {"b", 1400 * milli, 7000 * milli}})
 		}, "[0:01.4 to 0:06.4] 4800", TimedByServer},
 		{"after a word with an absurd time", func(s *story) {
-			s.pass(TypeFinal, 2000, "a b", &Words{{"a", 1000 * milli, 1400 * milli}, {"b", 1400 * second, 1800 * second}})
+			s.pass(TypeFinal, 2000, "a b", &Words{{"a", second, 1400 * milli}, {"b", 1400 * second, 1800 * second}})
 		}, "[0:02.0 to 0:07.0] 4800", TimedByServer},
 		{"a second is not enough", func(s *story) { s.final(7500, 2000, all) }, "[] 0", TimedByServer},
 		{"erased by a blank final", func(s *story) {
@@ -73,7 +73,8 @@ func TestUncaptionedSpeech(t *testing.T) {
 			got := fmt.Sprint(summary.Uncaptioned, " ", summary.UncaptionedSpeech)
 			told := diagnosed(summary.Diagnoses, "uncaptioned-speech")
 			if got != test.want || summary.UncaptionedBy != test.by || (told == "") != (test.want == "[] 0") {
-				t.Errorf("%s, real time %v: %s by %s, told as %q; want %s", test.name, realTime, got, summary.UncaptionedBy, told, test.want)
+				t.Errorf("%s, real time %v: %s by %s, told as %q; want %s",
+					test.name, realTime, got, summary.UncaptionedBy, told, test.want)
 			}
 		}
 	}
@@ -107,7 +108,8 @@ func TestStalls(t *testing.T) {
 		{"a pause is no stall", func(s *story) {
 			s.partial(2000, "a").partial(3400, "a b").partial(6900, "a b c").final(8000, 1000, "a b c d")
 		}, 1500, ""},
-		{"passes are rare", late, 4500, "4.5 s of speech, from 0:01.5 to 0:08.0. Likely cause: the recognizer made hardly a pass"},
+		{"passes are rare", late, 4500,
+			"4.5 s of speech, from 0:01.5 to 0:08.0. Likely cause: the recognizer made hardly a pass"},
 		{"passes find nothing", func(s *story) {
 			late(s)
 			s.last().Passes = &Positions{2 * second, 3 * second, 4 * second, 6 * second, 7 * second}
@@ -134,8 +136,10 @@ func TestStalls(t *testing.T) {
 		test.tell(s)
 		summary := s.run().Summary
 		told := diagnosed(summary.Diagnoses, "stall")
-		if *summary.LongestStall != test.longest || !strings.Contains(told, test.says) || (told == "") != (test.says == "") {
-			t.Errorf("%s: %v ms, told as %q; want %v and %q", test.name, *summary.LongestStall, told, test.longest, test.says)
+		if *summary.LongestStall != test.longest || !strings.Contains(told, test.says) ||
+			(told == "") != (test.says == "") {
+			t.Errorf("%s: %v ms, told as %q; want %v and %q",
+				test.name, *summary.LongestStall, told, test.longest, test.says)
 		}
 	}
 }

@@ -61,7 +61,8 @@ func judgeUtterances(h *Header, s *Summary, d *wordDelays) *Verdict {
 	if part == "converge" && s.SilenceUnknown > 0 {
 		part = "silence_wait and converge together"
 	}
-	v.Sentence = fmt.Sprintf("At the edges of utterances, words wait longest for %s: %.0f ms of the %s wait. It is %s, and %s.",
+	v.Sentence = fmt.Sprintf(
+		"At the edges of utterances, words wait longest for %s: %.0f ms of the %s wait. It is %s, and %s.",
 		part, v.Median, wait, v.Kind.inWords(), v.remedy(h))
 	return v
 }

@@ -73,7 +73,8 @@ func TestMeter(t *testing.T) {
 		// Each write takes 1 ms more than its audio, so chunk n waits n ms: the deciding ones are 60 and 96.
 		{"stalled writer", func(c *conditions) { c.stall = 21 * ms }, parts{"first.queue": 60, "final.queue": 96}},
 		{"slower decoding", func(c *conditions) { c.decode = 130 * ms }, parts{"first.first_text": 100, "final.converge": 100}},
-		{"queue at the decoder", func(c *conditions) { c.queue = 100 * ms }, parts{"first.first_text": 100, "final.converge": 100}},
+		{"queue at the decoder", func(c *conditions) { c.queue = 100 * ms },
+			parts{"first.first_text": 100, "final.converge": 100}},
 		{"later passes", func(c *conditions) { c.late = 100 * ms }, parts{"first.first_text": 100}},
 		{"wrong first pass", func(c *conditions) { c.doubt = 100 * ms }, nil},
 		{"longer endpoint silence", func(c *conditions) { c.silence = 900 * ms }, parts{"final.silence_wait": 400}},

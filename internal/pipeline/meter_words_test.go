@@ -66,7 +66,8 @@ func TestPartsOfAWordSumToTheTimeSinceItsEnd(t *testing.T) {
 	upTo := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d))) }
 	for range 20 {
 		u := measure(t, conditions{
-			fake:  fake{decode: upTo(100 * ms), queue: upTo(50 * ms), late: upTo(400 * ms).Round(ms), doubt: upTo(200 * ms).Round(ms)},
+			fake: fake{decode: upTo(100 * ms), queue: upTo(50 * ms),
+				late: upTo(400 * ms).Round(ms), doubt: upTo(200 * ms).Round(ms)},
 			block: 5*ms + upTo(200*ms), silence: 500 * ms, words: 5,
 			link: transport.Link{Delay: upTo(300 * ms), Jitter: upTo(200 * ms), Seed: random.Uint64()},
 		}).Utterances[0]
@@ -89,7 +90,8 @@ func TestPartsOfAWordSumToTheTimeSinceItsEnd(t *testing.T) {
 func TestReferenceTimesAServerWithoutTimes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		host := newHost(t, fake{decode: 30 * ms, untimed: true})
-		if s := newRig(talk(1, 2), host.as("primary")).runWhole(t).Summary; s.Words != 2 || s.Metrics[ledger.WordToShown].P50 != nil {
+		s := newRig(talk(1, 2), host.as("primary")).runWhole(t).Summary
+		if s.Words != 2 || s.Metrics[ledger.WordToShown].P50 != nil {
 			t.Errorf("without times: %+v", s.Reading)
 		}
 		r := newRig(talk(1, 2), host.as("primary"))
@@ -109,7 +111,8 @@ func TestWordsThroughAnOutage(t *testing.T) {
 		time.AfterFunc(6*time.Second, func() { h.setDown(false) })
 		run := newRig(talk(1, 30), h.as("primary")).runWhole(t)
 		words, s := run.Utterances[0].Words, run.Summary
-		if words[0].Shown.Total != 50 || words[5].Shown.Transport < 3000 || s.TimedWords != 30 || s.UncaptionedSpeech != 0 {
+		if words[0].Shown.Total != 50 || words[5].Shown.Transport < 3000 ||
+			s.TimedWords != 30 || s.UncaptionedSpeech != 0 {
 			t.Errorf("first word %+v, sixth %+v, %+v", words[0].Shown, words[5].Shown, s.Reading)
 		}
 		stall := s.Diagnoses[len(s.Diagnoses)-1]
@@ -131,9 +134,11 @@ func TestFollowingTheVerdictShortensTheWait(t *testing.T) {
 		provoke, follow change
 		wait            string
 	}{
-		{"capture", "blocksize", func(c *conditions) { c.block = 200 * ms }, func(c *conditions) { c.block = 20 * ms }, shown},
+		{"capture", "blocksize",
+			func(c *conditions) { c.block = 200 * ms }, func(c *conditions) { c.block = 20 * ms }, shown},
 		{"capture", "chunk",
-			func(c *conditions) { c.chunk = 200 * ms; says(c, "chunk", "200ms") }, func(c *conditions) { c.chunk = 0 }, shown},
+			func(c *conditions) { c.chunk = 200 * ms; says(c, "chunk", "200ms") },
+			func(c *conditions) { c.chunk = 0 }, shown},
 		{"transport", "region",
 			func(c *conditions) { c.link.Delay = 200 * ms }, func(c *conditions) { c.link.Delay = 20 * ms }, shown},
 		{"transport", "connection",
@@ -142,8 +147,10 @@ func TestFollowingTheVerdictShortensTheWait(t *testing.T) {
 		{"next_pass", "partial-model",
 			func(c *conditions) { c.late, c.words = 700*ms, 15; says(c, "partial-model", "same") },
 			func(c *conditions) { c.late = 200 * ms }, shown},
-		{"unsure_passes", "model", func(c *conditions) { c.doubt = 200 * ms }, func(c *conditions) { c.doubt = 0 }, shown},
-		{"unsure_passes", "stability", func(c *conditions) { says(c, "stability", "1") }, func(c *conditions) { says(c) }, shown},
+		{"unsure_passes", "model",
+			func(c *conditions) { c.doubt = 200 * ms }, func(c *conditions) { c.doubt = 0 }, shown},
+		{"unsure_passes", "stability",
+			func(c *conditions) { says(c, "stability", "1") }, func(c *conditions) { says(c) }, shown},
 		{"recognition", "endpoint-silence",
 			func(c *conditions) { c.finalsOnly, c.words, c.more = true, 4, 7 },
 			func(c *conditions) { c.silence = 200 * ms }, shown},
@@ -151,8 +158,10 @@ func TestFollowingTheVerdictShortensTheWait(t *testing.T) {
 			func(c *conditions) { c.finalsOnly, c.words, c.more = true, 8, 7; says(c, "partial-model", "same") },
 			func(c *conditions) { c.finalsOnly = false }, shown},
 		{"server_queue", "streams",
-			func(c *conditions) { c.queue, c.streams = 150*ms, 4 }, func(c *conditions) { c.queue, c.streams = 0, 1 }, shown},
-		{"decoding", "model", func(c *conditions) { c.decode = 150 * ms }, func(c *conditions) { c.decode = 50 * ms }, shown},
+			func(c *conditions) { c.queue, c.streams = 150*ms, 4 },
+			func(c *conditions) { c.queue, c.streams = 0, 1 }, shown},
+		{"decoding", "model",
+			func(c *conditions) { c.decode = 150 * ms }, func(c *conditions) { c.decode = 50 * ms }, shown},
 		{"silence_wait", "endpoint-silence",
 			func(c *conditions) { c.untimed = true }, func(c *conditions) { c.silence = 200 * ms }, final},
 		{"converge", "model",

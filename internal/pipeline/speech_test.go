@@ -253,7 +253,8 @@ func (s *fakeStream) endWord() bool {
 		word = fmt.Sprint("w", int(s.first*32768)-wordBase)
 	}
 	s.words = append(s.words, word)
-	s.timed = append(s.timed, ledger.Word{Text: word, Start: ledger.ToMicros(s.end - length), End: ledger.ToMicros(s.end)})
+	end := ledger.ToMicros(s.end)
+	s.timed = append(s.timed, ledger.Word{Text: word, Start: end - ledger.ToMicros(length), End: end})
 	return true
 }
 

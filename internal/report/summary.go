@@ -24,7 +24,8 @@ func summary(w io.Writer, run *ledger.Run, full bool) error {
 	if h.RealTime {
 		rows := summaryRows{header: h, summary: s, full: full}
 		rows.fill()
-		if err := Table(&out, []string{"wait", "segment", "part (ms)", "p50", "p90", "p95", "n"}, rows.cells, 3); err != nil {
+		header := []string{"wait", "segment", "part (ms)", "p50", "p90", "p95", "n"}
+		if err := Table(&out, header, rows.cells, 3); err != nil {
 			return err
 		}
 	}

@@ -47,7 +47,8 @@ func (r *summaryRows) fill() {
 }
 
 func (r *summaryRows) add(wait, segment, part string, d ledger.Distribution) {
-	r.cells = append(r.cells, []string{wait, segment, part, Millis(d.P50), Millis(d.P90), Millis(d.P95), strconv.Itoa(d.N)})
+	row := []string{wait, segment, part, Millis(d.P50), Millis(d.P90), Millis(d.P95), strconv.Itoa(d.N)}
+	r.cells = append(r.cells, row)
 }
 
 // detail adds an indented row, for a figure that was observed.

@@ -133,15 +133,18 @@ func (m *metrics) text() (out []byte) {
 	sample(declare("captions_lost_audio_seconds_total", "counter", "Audio that was never recognized."), m.lost.Duration().Seconds())
 	sample(declare("captions_disconnects_total", "counter", "Connections that broke or could not be made."), float64(m.disconnects))
 	sample(declare("captions_alarms", "gauge", "Diagnoses that hold now."), float64(m.alarms))
-	sample(declare("captions_lag_seconds", "gauge", "Age of the oldest speech not yet decoded; NaN when unknown."), secondsOf(m.lag))
+	sample(declare("captions_lag_seconds", "gauge", "Age of the oldest speech not yet decoded; NaN when unknown."),
+		secondsOf(m.lag))
 
-	name = declare("captions_word_segment_seconds", "histogram", "Each segment of a word's wait to be shown, stable or final.")
+	name = declare("captions_word_segment_seconds", "histogram",
+		"Each segment of a word's wait to be shown, stable or final.")
 	for i, wait := range wordWaitNames {
 		for j, segment := range segments {
 			out = m.wordSegment[i][j].append(out, name, fmt.Sprintf("segment=%q,wait=%q", segment, wait))
 		}
 	}
-	name = declare("captions_word_wait_seconds", "histogram", "The whole wait from a word's end; negative if it was guessed.")
+	name = declare("captions_word_wait_seconds", "histogram",
+		"The whole wait from a word's end; negative if it was guessed.")
 	for i, wait := range wordWaitNames {
 		out = m.wordWait[i].append(out, name, fmt.Sprintf("wait=%q", wait))
 	}
@@ -151,7 +154,8 @@ func (m *metrics) text() (out []byte) {
 	sample(declare("captions_uncaptioned_speech_seconds", "gauge", "Speech so far that no final word covers."),
 		secondsOf(&r.UncaptionedSpeech))
 	sample(declare("captions_erased_words_total", "counter", "Words taken off the screen."), float64(r.ErasedWords))
-	sample(declare("captions_longest_stall_seconds", "gauge", "The most speech that passed with no new text; NaN before any."),
+	sample(declare("captions_longest_stall_seconds", "gauge",
+		"The most speech that passed with no new text; NaN before any."),
 		secondsOf(r.LongestStall))
 	return out
 }

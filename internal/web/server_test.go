@@ -96,7 +96,8 @@ func TestMetricsCountValidUtterancesOnly(t *testing.T) {
 	s := start(t, "127.0.0.1:0")
 	invalid := utterance("b")
 	invalid.Valid = false
-	show(t, s, subtitle.Update{Update: ledger.Update{Timed: []ledger.Utterance{utterance("a"), invalid}, Reading: reading}})
+	timed := []ledger.Utterance{utterance("a"), invalid}
+	show(t, s, subtitle.Update{Update: ledger.Update{Timed: timed, Reading: reading}})
 	_, body := get(t, s.URL+"metrics", "")
 	for _, want := range []string{
 		`captions_segment_seconds_sum{segment="capture",wait="final"} 0.02`,
