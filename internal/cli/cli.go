@@ -67,7 +67,6 @@ type app struct {
 // Main runs one command and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	capture.GuardPortAudio()
-	collectSooner()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, console: &console{out: stderr}}
 	root := a.rootCommand()
 	root.SetArgs(withDefaultCommand(root, args))
@@ -140,6 +139,9 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
 	}
 	if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 		return err
+	}
+	if cmd.Flags().Lookup("model") != nil { // it would slow the commands that only read ledgers
+		collectSooner()
 	}
 	a.log = newLogger(a.console, a.settings.LogLevel)
 	a.ready = true
