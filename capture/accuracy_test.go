@@ -96,7 +96,7 @@ func quantile(values []float64, p float64) float64 {
 
 func loadClip(tb testing.TB, path string) []float32 {
 	tb.Helper()
-	f, err := OpenFile(path, Raw{})
+	f, err := OpenFile(path, FileConfig{})
 	if err != nil {
 		tb.Fatal(err)
 	}

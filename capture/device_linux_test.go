@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,6 +76,30 @@ func TestMicrophoneHearsTheRightChannel(t *testing.T) {
 	defer playing.Wait()
 	playing.Go(func() { mic.Play(path) })
 	hearTone(ctx, t, source, 300*ms)
+}
+
+func TestOneChannelOfAMicrophone(t *testing.T) {
+	for channel, other := range map[int]float64{1: 440, 2: 1000} {
+		t.Run(fmt.Sprint(channel), func(t *testing.T) {
+			mic, source, ctx := openTestMic(t, MicConfig{Rate: 48000, Channel: channel, Blocksize: Blocksize{Duration: 50 * ms}})
+			if _, err := source.Read(ctx); err != nil {
+				t.Fatal(err)
+			}
+			mic.Play(writeFile(t, wavOf(Format{48000, 2}, interleave(tone(1000, 48000, 500*ms), tone(440, 48000, 500*ms)))))
+			for {
+				b, err := source.Read(ctx)
+				if err != nil || b.Format.Channels != 1 || len(b.Samples) != b.Frames {
+					t.Fatalf("%d samples in %v: %v", len(b.Samples), b.Format, err)
+				}
+				if amplitudeAt(b.Samples, 1440-other, 48000) > 0.4 {
+					if level := amplitudeAt(b.Samples, other, 48000); level > 0.05 {
+						t.Errorf("the other channel comes through at %.2f", level)
+					}
+					return
+				}
+			}
+		})
+	}
 }
 
 func TestTwoMicrophonesShareAProcess(t *testing.T) {

@@ -56,3 +56,15 @@ func (m *mixer) mix(interleaved []float32) []float32 {
 	}
 	return m.mono
 }
+
+// pickChannel keeps, in place, the channel with the given number from 1, or all for 0.
+func pickChannel(interleaved []float32, channels, number int) []float32 {
+	if number <= 0 {
+		return interleaved
+	}
+	mono := interleaved[:len(interleaved)/channels]
+	for i := range mono {
+		mono[i] = interleaved[i*channels+number-1]
+	}
+	return mono
+}

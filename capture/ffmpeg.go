@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -16,9 +17,13 @@ import (
 // maxFFmpegMessage bounds, in bytes, how much of ffmpeg's complaint is quoted.
 const maxFFmpegMessage = 400
 
+// longestJump, in seconds, is the most that the clock of a broadcast stream is
+// believed to jump. Beyond it, ffmpeg takes the clock to have been reset.
+const longestJump = "600"
+
 // openWithFFmpeg has ffmpeg turn the input into a WAV stream at its own rate
-// and channel count, which is then read like any other.
-func (f *File) openWithFFmpeg(stream io.Reader, found content) error {
+// and channel count, which is then read like any other. head is the start of stream.
+func (f *File) openWithFFmpeg(stream io.Reader, head []byte, found content) error {
 	program, err := exec.LookPath("ffmpeg")
 	if err != nil {
 		return fmt.Errorf("this is %s, which needs ffmpeg; install ffmpeg and put it on PATH, or convert the file to 16-bit WAV", found.name)
@@ -34,12 +39,20 @@ func (f *File) openWithFFmpeg(stream io.Reader, found content) error {
 		}
 		f.path = spool.Name()
 	}
-	input := "pipe:0"
-	if f.path != "" {
-		input = "file:" + f.path
+	contents := f.probe(head, "-show_format", "-show_streams")
+	if err := f.chooseTrack(contents.audioTracks()); err != nil {
+		return err
 	}
-	cmd := exec.CommandContext(context.Background(), program, "-nostdin", "-v", "error", "-protocol_whitelist", "file,pipe",
-		"-i", input, "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1")
+	filter := "aresample=async=1" // fills a jump of the clock with silence
+	start, known := f.trackStart(contents, head)
+	if !known {
+		// Second best: it misses a late start in MPEG-TS, and pads again when the channels change.
+		filter += ":first_pts=0"
+	}
+	cmd := exec.CommandContext(context.Background(), program, slices.Concat(
+		[]string{"-nostdin", "-dts_delta_threshold", longestJump}, f.inputArgs(),
+		[]string{"-map", "0:" + f.trackName(), "-map_metadata", "-1", "-af", filter},
+		[]string{"-c:a", "pcm_f32le", "-f", "wav", "pipe:1"})...)
 	output, err := f.startFFmpeg(cmd, stream)
 	if err != nil {
 		return fmt.Errorf("start ffmpeg: %w", err)
@@ -47,7 +60,18 @@ func (f *File) openWithFFmpeg(stream io.Reader, found content) error {
 	if _, err := output.Peek(1); err != nil {
 		return cmp.Or(f.finish(), fmt.Errorf("ffmpeg found no audio in this %s", found.name))
 	}
-	return f.readWAVHeader(output)
+	err = f.readWAVHeader(output)
+	f.lead = samplesIn(start, f.Format())
+	return err
+}
+
+// inputArgs name the input to ffmpeg or ffprobe, and keep them off the network.
+func (f *File) inputArgs() []string {
+	input := "pipe:0"
+	if f.path != "" {
+		input = "file:" + f.path
+	}
+	return []string{"-v", "error", "-protocol_whitelist", "file,pipe", "-i", input}
 }
 
 func (f *File) startFFmpeg(cmd *exec.Cmd, stream io.Reader) (*bufio.Reader, error) {
@@ -90,6 +114,8 @@ func (f *File) ffmpegOutcome(exit error, log io.ReaderAt) error {
 	text, _ := io.ReadAll(io.NewSectionReader(log, 0, maxFFmpegMessage))
 	message := strings.Join(strings.Fields(string(text)), " ")
 	switch {
+	case exit != nil && strings.Contains(message, "matches no streams") && f.track > 1:
+		return fmt.Errorf("this %s has no audio track %d", f.foreign, f.track)
 	case exit != nil && strings.Contains(message, "matches no streams"):
 		return fmt.Errorf("this %s has no audio track", f.foreign)
 	case exit != nil:

@@ -22,12 +22,21 @@ const (
 	readBuffer = 1 << 16
 )
 
-// Raw describes input that turns out to have no header. The zero value is
-// 16 kHz mono s16le.
-type Raw struct {
+// FileConfig says how to read a file. The zero value takes all channels of the
+// default track, and input without a header as 16 kHz mono s16le.
+type FileConfig struct {
+	// These describe input that turns out to have no header.
 	Rate, Channels int
 	Encoding       string // one of RawEncodings
+
+	// Track picks an audio track, and Channel one of its channels. They count from 1.
+	Track, Channel int
 }
+
+// Raw is a FileConfig.
+//
+// Deprecated: Use FileConfig.
+type Raw = FileConfig
 
 // A File is Audio decoded from a file or a stream, a buffer at a time.
 // Close and Warnings may be called while another goroutine reads.
@@ -37,6 +46,8 @@ type File struct {
 	format   Format
 	codec    codec
 	foreign  string // name of the format that ffmpeg decodes
+	track    int
+	channel  int // 0 for all
 	length   time.Duration
 	pipe     bool
 	raw      bool
@@ -45,6 +56,7 @@ type File struct {
 	in       *bufio.Reader
 	size     int64 // bytes of audio that the header promises, or unknownSize
 	consumed int64
+	lead     int64 // samples of silence still due before the track starts
 	buf      []float32
 	decoded  []float32 // the unread end of buf
 	err      error
@@ -55,7 +67,7 @@ type File struct {
 }
 
 // OpenFile opens an audio file, which is recognized by its content.
-func OpenFile(path string, raw Raw) (*File, error) {
+func OpenFile(path string, cfg FileConfig) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -70,49 +82,68 @@ func OpenFile(path string, raw Raw) (*File, error) {
 		f.path = path
 		fallthrough
 	default:
-		err = f.open(file, raw)
+		err = f.open(file, cfg)
 	}
 	return f.opened(err)
 }
 
 // Decode is OpenFile for a stream, which it does not close. It waits for the
 // first bytes. The name appears in errors.
-func Decode(r io.Reader, name string, raw Raw) (*File, error) {
+func Decode(r io.Reader, name string, cfg FileConfig) (*File, error) {
 	f := &File{name: name}
-	return f.opened(f.open(r, raw))
+	return f.opened(f.open(r, cfg))
 }
 
 func (f *File) opened(err error) (*File, error) {
+	if err == nil {
+		err = f.checkChannel()
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", f.name, err), f.Close())
 	}
 	return f, nil
 }
 
-func (f *File) open(source io.Reader, raw Raw) error {
+func (f *File) checkChannel() error {
+	if f.channel > f.format.Channels {
+		return fmt.Errorf("there is no channel %d; the audio has %d", f.channel, f.format.Channels)
+	}
+	if f.channel == 0 && f.format.Channels > 2 {
+		f.warn("its %d channels are mixed into one; --channel takes one alone", f.format.Channels)
+	}
+	return nil
+}
+
+func (f *File) open(source io.Reader, cfg FileConfig) error {
 	r := bufio.NewReaderSize(source, readBuffer)
 	if _, err := r.Peek(1); errors.Is(err, io.EOF) {
 		return errors.New("the input is empty, so there is no audio to read")
 	} else if err != nil {
 		return err
 	}
+	f.track, f.channel = max(0, cfg.Track), max(0, cfg.Channel)
 	f.pipe = bytesLeft(source) == unknownSize
-	raw.Encoding = cmp.Or(strings.ToLower(raw.Encoding), defaultEncoding)
+	cfg.Encoding = cmp.Or(strings.ToLower(cfg.Encoding), defaultEncoding)
 	var err error
-	switch found := sniff(r, raw.Encoding); found.kind {
+	switch found := sniff(r, cfg.Encoding); found.kind {
 	case notAudio:
 		return fmt.Errorf("this is %s, not audio; give a WAV file, raw PCM, or audio or video that ffmpeg reads", found.name)
 	case media:
-		return f.openWithFFmpeg(r, found)
+		head, _ := r.Peek(r.Buffered())
+		return f.openWithFFmpeg(r, head, found)
 	case wave:
 		err = f.readWAVHeader(r)
 	case headerless:
-		err = f.openRaw(r, raw)
+		err = f.openRaw(r, cfg)
 	}
 	if foreign, ok := errors.AsType[*foreignCodecError](err); ok {
-		return f.openWithFFmpeg(io.MultiReader(bytes.NewReader(foreign.header), r), content{name: foreign.name})
+		whole := io.MultiReader(bytes.NewReader(foreign.header), r)
+		return f.openWithFFmpeg(whole, foreign.header, content{name: foreign.name})
 	} else if err != nil {
 		return err
+	}
+	if f.track > 1 {
+		return fmt.Errorf("there is no audio track %d; this file has only one", f.track)
 	}
 	size := f.size
 	if left := bytesLeft(source); left != unknownSize {
@@ -142,22 +173,27 @@ func bytesLeft(r io.Reader) int64 {
 	return unknownSize
 }
 
-func (f *File) openRaw(r *bufio.Reader, raw Raw) (err error) {
+func (f *File) openRaw(r *bufio.Reader, cfg FileConfig) (err error) {
 	f.in, f.size, f.raw = r, unknownSize, true
-	f.format = Format{Rate: cmp.Or(raw.Rate, Rate), Channels: cmp.Or(raw.Channels, 1)}
+	f.format = Format{Rate: cmp.Or(cfg.Rate, Rate), Channels: cmp.Or(cfg.Channels, 1)}
 	if err := f.format.check(); err != nil {
 		return err
 	}
-	f.warn("no header, so it is read as raw PCM: %s, %d Hz, %d-channel", raw.Encoding, f.format.Rate, f.format.Channels)
-	f.codec, err = pcmCodec(raw.Encoding, f.format.Channels)
+	f.warn("no header, so it is read as raw PCM: %s, %d Hz, %d-channel", cfg.Encoding, f.format.Rate, f.format.Channels)
+	f.codec, err = pcmCodec(cfg.Encoding, f.format.Channels)
 	return err
 }
 
 // IsRaw reports whether the input had no header, so that its format is the caller's word.
 func (f *File) IsRaw() bool { return f.raw }
 
-// Format returns the file's own rate and channel count.
-func (f *File) Format() Format { return f.format }
+// Format returns the file's own rate, and its channel count unless one was picked.
+func (f *File) Format() Format {
+	if f.channel > 0 {
+		return Format{Rate: f.format.Rate, Channels: 1}
+	}
+	return f.format
+}
 
 // Encoding names how samples are stored, such as "pcm_s16le" or "FLAC (ffmpeg)".
 func (f *File) Encoding() string {
@@ -194,12 +230,19 @@ func (f *File) Read(interleaved []float32) (int, error) {
 	if f.in == nil {
 		return 0, fs.ErrInvalid
 	}
-	room := len(interleaved) - len(interleaved)%f.format.Channels
+	room := len(interleaved) - len(interleaved)%f.Format().Channels
 	if room == 0 {
 		return 0, io.ErrShortBuffer
 	}
+	if f.lead > 0 {
+		silence := atMost(interleaved[:room], f.lead)
+		clear(silence)
+		f.lead -= int64(len(silence))
+		return len(silence), nil
+	}
 	if len(f.decoded) == 0 && f.err == nil {
-		if f.err = f.decodeMore(); f.err != nil && !errors.Is(f.err, io.EOF) {
+		f.err = f.decodeMore()
+		if f.err != nil && !errors.Is(f.err, io.EOF) {
 			f.err = fmt.Errorf("%s: %w", f.name, f.err)
 		}
 	}
@@ -226,7 +269,7 @@ func (f *File) decodeMore() error {
 	}
 	n := min(int64(f.in.Buffered()), left) / unit * unit
 	units, _ := f.in.Peek(int(n)) // already buffered
-	f.buf = f.codec.decode(f.buf[:0], units)
+	f.buf = pickChannel(f.codec.decode(f.buf[:0], units), f.format.Channels, f.channel)
 	damaged := false
 	for i, s := range f.buf {
 		if !(s >= -maxFloat && s <= maxFloat) { // true of NaN too

@@ -54,7 +54,7 @@ func TestWAVForms(t *testing.T) {
 		{"wrong block align", "pcm_s16le", "7 bytes a frame", riff("RIFF", badAlign, data16)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			f, err := Decode(iotest.OneByteReader(bytes.NewReader(c.file)), "x", Raw{})
+			f, err := Decode(iotest.OneByteReader(bytes.NewReader(c.file)), "x", FileConfig{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -64,7 +64,7 @@ func TestWAVForms(t *testing.T) {
 			if got := strings.Join(f.Warnings(), ";"); !strings.Contains(got, c.warning) || (got == "") != (c.warning == "") {
 				t.Errorf("warnings %q, want %q", got, c.warning)
 			}
-			if f, err = OpenFile(writeFile(t, c.file), Raw{}); err != nil || f.Length() != 250*time.Microsecond || len(readAll(t, f)) != 2 {
+			if f, err = OpenFile(writeFile(t, c.file), FileConfig{}); err != nil || f.Length() != 250*time.Microsecond || len(readAll(t, f)) != 2 {
 				t.Errorf("from disk: %+v, %v", f, err)
 			}
 		})
@@ -98,14 +98,14 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"rate of 1 Hz":              riff("RIFF", fmtChunk(le, tagPCM, 16, Format{1, 1}), data),
 		`"fmt " of 1073741824 byte`: riff("RIFF", pack(le, "fmt ", uint32(1<<30))),
 	} {
-		if _, err := OpenFile(writeFile(t, file), Raw{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := OpenFile(writeFile(t, file), FileConfig{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := OpenFile(t.TempDir(), Raw{}); err == nil || !strings.Contains(err.Error(), "is a directory") {
+	if _, err := OpenFile(t.TempDir(), FileConfig{}); err == nil || !strings.Contains(err.Error(), "is a directory") {
 		t.Errorf("a directory: %v", err)
 	}
-	if _, err := Decode(bytes.NewReader(make([]byte, 64)), "x", Raw{Encoding: "s17"}); err == nil || !strings.Contains(err.Error(), "s16le") {
+	if _, err := Decode(bytes.NewReader(make([]byte, 64)), "x", FileConfig{Encoding: "s17"}); err == nil || !strings.Contains(err.Error(), "s16le") {
 		t.Errorf("an unknown encoding: %v", err)
 	}
 }
@@ -113,7 +113,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 func TestRawAudioIsNotMistakenForAnotherFormat(t *testing.T) {
 	for _, start := range []string{"\xFF\xFF\xFF\xFF", "\xFF\xFB\x90\x64", "\xFF\xF1\x50\x80", "\xFF\xFE\x00\xFF", "\x00\x00\x01\x00\x01\x00", "BM"} {
 		for _, rest := range [][]byte{s16(tone(440, Rate, time.Second)), bytes.Repeat([]byte{0xFF}, 8000)} {
-			f, err := Decode(strings.NewReader(start+string(rest)), "x", Raw{})
+			f, err := Decode(strings.NewReader(start+string(rest)), "x", FileConfig{})
 			if err != nil {
 				t.Fatalf("% x: %v", start, err)
 			}
@@ -126,7 +126,7 @@ func TestRawAudioIsNotMistakenForAnotherFormat(t *testing.T) {
 
 func TestDamagedFloatsBecomeSilence(t *testing.T) {
 	samples := []float32{0.5, float32(math.NaN()), float32(math.Inf(1)), 1e30}
-	f, err := Decode(bytes.NewReader(pack(le, samples)), "x", Raw{Rate: 48000, Channels: 2, Encoding: "F32LE"})
+	f, err := Decode(bytes.NewReader(pack(le, samples)), "x", FileConfig{Rate: 48000, Channels: 2, Encoding: "F32LE"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -137,7 +137,7 @@ func TestDamagedFloatsBecomeSilence(t *testing.T) {
 
 func TestIMAADPCM(t *testing.T) {
 	format := riffChunk(le, "fmt ", []uint16{tagIMA, 1}, []uint32{8000, 4000}, []uint16{8, 4})
-	f, err := Decode(bytes.NewReader(riff("RIFF", format, riffChunk(le, "data", int16(100), []byte{0, 0, 0x77, 0x0F, 0, 0}))), "x", Raw{})
+	f, err := Decode(bytes.NewReader(riff("RIFF", format, riffChunk(le, "data", int16(100), []byte{0, 0, 0x77, 0x0F, 0, 0}))), "x", FileConfig{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -174,8 +174,8 @@ func TestFormatsThroughFFmpeg(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			encoded := encode(t, name, args...)
-			fromDisk, diskErr := OpenFile(writeFile(t, encoded), Raw{})
-			fromPipe, pipeErr := Decode(io.MultiReader(bytes.NewReader(encoded)), "x", Raw{})
+			fromDisk, diskErr := OpenFile(writeFile(t, encoded), FileConfig{})
+			fromPipe, pipeErr := Decode(io.MultiReader(bytes.NewReader(encoded)), "x", FileConfig{})
 			if diskErr != nil || pipeErr != nil {
 				t.Fatal(diskErr, pipeErr)
 			}
@@ -191,7 +191,7 @@ func TestFormatsThroughFFmpeg(t *testing.T) {
 
 func TestFFmpegFailureIsQuoted(t *testing.T) {
 	cut := encode(t, "a.m4a")[:2000]
-	if _, err := OpenFile(writeFile(t, cut), Raw{}); err == nil || !strings.Contains(err.Error(), "moov atom not found") {
+	if _, err := OpenFile(writeFile(t, cut), FileConfig{}); err == nil || !strings.Contains(err.Error(), "moov atom not found") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -224,7 +224,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(riff("RIFF", riffChunk(le, "fmt ", []uint16{tagIMA, 1}, []uint32{8000, 4000}, []uint16{8, 4}), riffChunk(le, "data", "12345678")))
 	f.Add([]byte("\xFF\xF1\x50\x80\x00\xFF\xFC\xFF\xF1\x50\x80\x00\xFF"))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		audio, err := Decode(bytes.NewReader(file), "x", Raw{})
+		audio, err := Decode(bytes.NewReader(file), "x", FileConfig{})
 		if err != nil {
 			return
 		}

@@ -240,12 +240,16 @@ func (s *hostStream) close() {
 	})
 }
 
-// negotiate sets params, and side within it, to a format that the device
-// offers: the first of rates if it can, else a common one, and in stereo if it
-// can, since some interfaces carry their microphone on the right channel.
-func negotiate(params *portaudio.StreamParameters, side *portaudio.StreamDeviceParameters, channels int, rates ...int) (Format, bool) {
+// usualChannels prefers stereo, since some interfaces carry their microphone on the right channel.
+func usualChannels(most int) []int { return []int{min(2, most), 1, most} }
+
+// negotiate sets params, and side within it, to a format that the device offers: the
+// first of rates that it can, else a common one, with the first of the channel counts.
+func negotiate(
+	params *portaudio.StreamParameters, side *portaudio.StreamDeviceParameters, counts []int, rates ...int,
+) (Format, bool) {
 	for _, rate := range append(rates, 48000, 44100, 32000, 96000, 22050, 8000) {
-		for _, n := range []int{min(2, channels), 1, channels} {
+		for _, n := range counts {
 			f := Format{Rate: rate, Channels: n}
 			params.SampleRate, side.Channels = float64(rate), n
 			if f.check() == nil && portaudio.IsFormatSupported(*params, func([]float32) {}) == nil {

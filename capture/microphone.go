@@ -34,13 +34,16 @@ type MicConfig struct {
 	HostLog     io.Writer // gets what ALSA and JACK print; nil discards it
 	// Deprecated: Alone has no effect.
 	Alone bool
+	// Channel, from 1, is the only one to deliver. 0 delivers two if the device has them.
+	Channel int
 }
 
 // An inputStream is one opening of the device.
 type inputStream struct {
-	info  Info
-	ring  *ring
-	close func()
+	info    Info
+	ring    *ring
+	channel int // picked from the ring's; 0 for all
+	close   func()
 }
 
 type microphone struct {
@@ -87,7 +90,7 @@ func withoutCard(name string) string {
 }
 
 func openInput(cfg MicConfig, choose func([]Device) (Device, error)) (*inputStream, error) {
-	in := &inputStream{}
+	in := &inputStream{channel: cfg.Channel}
 	host, err := startStream(cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
 		device, err := choose(devices)
 		if err != nil {
@@ -116,7 +119,15 @@ func (in *inputStream) open(cfg MicConfig, device *portaudio.DeviceInfo) (stream
 	if cfg.HighLatency {
 		params = portaudio.HighLatencyParameters(device, nil)
 	}
-	f, ok := negotiate(&params, &params.Input, device.MaxInputChannels, cfg.Rate, Rate, int(device.DefaultSampleRate))
+	most := device.MaxInputChannels
+	counts := usualChannels(most)
+	if cfg.Channel > most {
+		return nil, fmt.Errorf("there is no channel %d; %q has %d", cfg.Channel, device.Name, most)
+	}
+	if cfg.Channel > 0 {
+		counts = []int{min(cfg.Channel+cfg.Channel%2, most), most} // a host would mix a pair down to fit an odd count
+	}
+	f, ok := negotiate(&params, &params.Input, counts, cfg.Rate, Rate, int(device.DefaultSampleRate))
 	if !ok {
 		return nil, fmt.Errorf("cannot open %q; another program may hold it", device.Name)
 	}
@@ -137,6 +148,9 @@ func (in *inputStream) open(cfg MicConfig, device *portaudio.DeviceInfo) (stream
 		Kind: "microphone", Device: device.Name, HostAPI: device.HostApi.Name, Clock: "callback",
 		Format:    Format{Rate: int(math.Round(actual.SampleRate)), Channels: f.Channels},
 		Blocksize: params.FramesPerBuffer, ReportedLatency: actual.InputLatency,
+	}
+	if cfg.Channel > 0 {
+		in.info.Format.Channels = 1
 	}
 	return opened, nil
 }
@@ -162,7 +176,8 @@ func (m *microphone) Read(ctx context.Context) (Block, error) {
 			continue
 		}
 		s, samples, ok := m.stream.ring.pop(m.buf)
-		if m.buf = samples; ok {
+		m.buf = samples
+		if ok {
 			return m.block(s), nil
 		}
 		m.stall.Reset(stallAfter + m.info.blockTime())
@@ -181,7 +196,8 @@ func (m *microphone) Read(ctx context.Context) (Block, error) {
 func (m *microphone) block(s stamp) Block {
 	f := m.info.Format
 	at, length := m.stream.ring.origin.Add(s.at), durationOf(int64(s.frames), f.Rate)
-	b := Block{Samples: m.buf, Format: f, Frames: s.frames, Start: at.Add(-length), At: at, Overflow: s.overflow}
+	samples := pickChannel(m.buf, m.stream.ring.format.Channels, m.stream.channel)
+	b := Block{Samples: samples, Format: f, Frames: s.frames, Start: at.Add(-length), At: at, Overflow: s.overflow}
 	if m.info.Clock == "adc" && s.saneADC(f.Rate) {
 		b.Start = at.Add(-max(s.adcAge, length))
 	}

@@ -57,7 +57,7 @@ func livePipe(t *testing.T, backlog, burst time.Duration) Source {
 			_, err = w.Write(s16(silence(burst)))
 		}
 	}()
-	f, err := Decode(r, "stdin", Raw{})
+	f, err := Decode(r, "stdin", FileConfig{})
 	if err != nil || !f.IsPipe() {
 		t.Fatal(f, err)
 	}

@@ -76,7 +76,8 @@ func (s *Speaker) open(cfg SpeakerConfig, device *portaudio.DeviceInfo) (stream,
 	if cfg.HighLatency {
 		params = portaudio.HighLatencyParameters(nil, device)
 	}
-	f, ok := negotiate(&params, &params.Output, device.MaxOutputChannels, cfg.Rate, int(device.DefaultSampleRate))
+	counts := usualChannels(device.MaxOutputChannels)
+	f, ok := negotiate(&params, &params.Output, counts, cfg.Rate, int(device.DefaultSampleRate))
 	if !ok {
 		return nil, fmt.Errorf("cannot open %q; another program may hold it", device.Name)
 	}

@@ -9,13 +9,14 @@ import (
 
 // Values holds every setting, parsed.
 type Values struct {
-	Device      string
-	Blocksize   Blocksize
-	Samplerate  int
-	Chunk       time.Duration
-	HostLatency string
-	RawFormat   string
-	Channels    int
+	Device              string
+	Blocksize           Blocksize
+	Samplerate          int
+	Chunk               time.Duration
+	HostLatency         string
+	RawFormat           string
+	Channels            int
+	Channel, AudioTrack int
 
 	Preset, Model, ONNXRuntime string
 	PartialModel               string
@@ -124,6 +125,16 @@ var Table = append([]Setting{
 		Name: "channels", Group: GroupInput, Default: "1", Fixed: true,
 		Help: "channels of raw input",
 		kind: integer("channels", 1, 64, func(v *Values) *int { return &v.Channels }),
+	},
+	{
+		Name: "channel", Group: GroupInput, Default: "0", Fixed: true,
+		Help: "the one channel of the device or file to caption, from 1; 0 mixes them",
+		kind: integer("number", 1, 64, func(v *Values) *int { return &v.Channel }).orZero(),
+	},
+	{
+		Name: "audio-track", Group: GroupInput, Default: "0", Fixed: true,
+		Help: "audio track of a video, from 1; 0 takes its default track",
+		kind: integer("number", 1, 99, func(v *Values) *int { return &v.AudioTrack }).orZero(),
 	},
 
 	{

@@ -61,14 +61,14 @@ func (a *app) align(ctx context.Context, fixture *input.Fixture, name string) ([
 		return nil, usageError{err}
 	}
 	// The length only bounds the transcript, which aligning checks more closely.
-	ref, err := fixture.Recording(input.Raw(set), math.MaxInt64/2).Transcript()
+	ref, err := fixture.Recording(input.FileConfig(set), math.MaxInt64/2).Transcript()
 	if err != nil {
 		return nil, err
 	}
 	if len(ref.Transcript) == 0 {
 		return nil, usagef("%s has no transcript with words in it; write what is said in %s.txt", fixture.Path, name)
 	}
-	file, err := fixture.Open(input.Raw(set))
+	file, err := fixture.Open(input.FileConfig(set))
 	if err != nil {
 		return nil, err
 	}

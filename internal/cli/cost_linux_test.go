@@ -155,7 +155,7 @@ func (r *costRig) terminal() *os.File {
 
 // recorder returns a pipe that gives a 16 kHz mono file over and over, 20 ms at a time.
 func (r *costRig) recorder(path string) *os.File {
-	audio, err := capture.Loop(func() (capture.Audio, error) { return capture.OpenFile(path, capture.Raw{}) }, time.Hour)
+	audio, err := capture.Loop(func() (capture.Audio, error) { return capture.OpenFile(path, capture.FileConfig{}) }, time.Hour)
 	r.must(err)
 	out, in, err := os.Pipe()
 	r.must(err)

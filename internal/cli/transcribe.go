@@ -99,7 +99,7 @@ func (s *show) audioLength() time.Duration {
 	if info, err := os.Stat(fixture.Path); !fixture.Embedded && (err != nil || !info.Mode().IsRegular()) {
 		return 0 // a pipe can be read only once
 	}
-	file, err := fixture.Open(input.Raw(s.settings))
+	file, err := fixture.Open(input.FileConfig(s.settings))
 	if err != nil {
 		return 0 // the run will say why
 	}

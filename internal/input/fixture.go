@@ -40,7 +40,7 @@ func FindFixture(path string) (*Fixture, error) {
 }
 
 // Open decodes the fixture. It cannot open stdin.
-func (f *Fixture) Open(raw capture.Raw) (*capture.File, error) {
+func (f *Fixture) Open(raw capture.FileConfig) (*capture.File, error) {
 	if !f.Embedded {
 		return capture.OpenFile(f.Path, raw)
 	}

@@ -41,9 +41,11 @@ type Input struct {
 	file *capture.File
 }
 
-// Raw returns how headerless input is read.
-func Raw(set settings.Set) capture.Raw {
-	return capture.Raw{Rate: set.Samplerate, Channels: set.Channels, Encoding: set.RawFormat}
+// FileConfig returns how a fixture is read.
+func FileConfig(set settings.Set) capture.FileConfig {
+	return capture.FileConfig{
+		Rate: set.Samplerate, Channels: set.Channels, Encoding: set.RawFormat, Track: set.AudioTrack, Channel: set.Channel,
+	}
 }
 
 // IsRaw reports whether the fixture had no header.
@@ -66,7 +68,7 @@ func Play(ctx context.Context, p Playback, set settings.Set, log zerolog.Logger)
 	blocksize := capture.Blocksize(set.Blocksize)
 	switch {
 	case p.ViaDevice != nil:
-		microphone, err := OpenMicrophone(set, log)
+		microphone, err := openMicrophone(set, 0, log) // the channel is the fixture's
 		if err != nil {
 			audio.Close()
 			return nil, err
@@ -90,7 +92,7 @@ func Play(ctx context.Context, p Playback, set settings.Set, log zerolog.Logger)
 func Decode(ctx context.Context, p Playback, set settings.Set) (*Input, capture.Audio, error) {
 	in := &Input{CanWait: true, Fixture: p.Fixture.Path, LeadIn: p.LeadIn}
 	audio, err := capture.Loop(func() (capture.Audio, error) {
-		file, err := p.open(ctx, Raw(set))
+		file, err := p.open(ctx, FileConfig(set))
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +115,7 @@ func Decode(ctx context.Context, p Playback, set settings.Set) (*Input, capture.
 }
 
 // open decodes the fixture. On stdin it waits for the first bytes, or for ctx.
-func (p *Playback) open(ctx context.Context, raw capture.Raw) (*capture.File, error) {
+func (p *Playback) open(ctx context.Context, raw capture.FileConfig) (*capture.File, error) {
 	if p.Fixture.Path != "-" {
 		return p.Fixture.Open(raw)
 	}

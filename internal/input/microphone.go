@@ -12,9 +12,13 @@ import (
 
 // OpenMicrophone opens the input device that the settings name.
 func OpenMicrophone(set settings.Set, log zerolog.Logger) (capture.Source, error) {
+	return openMicrophone(set, set.Channel, log)
+}
+
+func openMicrophone(set settings.Set, channel int, log zerolog.Logger) (capture.Source, error) {
 	return capture.OpenMicrophone(capture.MicConfig{
 		Device: set.Device, Rate: set.Samplerate, Blocksize: capture.Blocksize(set.Blocksize),
-		HighLatency: set.HostLatency == "high", HostLog: HostLog(log),
+		HighLatency: set.HostLatency == "high", HostLog: HostLog(log), Channel: channel,
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // Recording gives the fixture, which lasts length, to package score, to read the references beside it.
-func (f *Fixture) Recording(raw capture.Raw, length time.Duration) score.Recording {
+func (f *Fixture) Recording(raw capture.FileConfig, length time.Duration) score.Recording {
 	var folder fs.FS = fixtures.FS
 	if !f.Embedded {
 		folder = os.DirFS(filepath.Dir(f.Path))
@@ -24,7 +24,7 @@ func (f *Fixture) Recording(raw capture.Raw, length time.Duration) score.Recordi
 }
 
 // speech returns how much of the fixture the speech detector takes for speech.
-func (f *Fixture) speech(raw capture.Raw) (time.Duration, error) {
+func (f *Fixture) speech(raw capture.FileConfig) (time.Duration, error) {
 	file, err := f.Open(raw)
 	if err != nil {
 		return 0, err

@@ -13,7 +13,7 @@ import (
 
 func TestEmptyTranscriptIsHeldAgainstTheAudio(t *testing.T) {
 	silent := &Fixture{Path: "no-speech.wav", Embedded: true}
-	ref, err := silent.Recording(capture.Raw{}, 6*time.Second).Reference()
+	ref, err := silent.Recording(capture.FileConfig{}, 6*time.Second).Reference()
 	if err != nil || ref.Transcript == nil || ref.Warnings != nil {
 		t.Errorf("hum and clicks gave %+v, %v", ref, err)
 	}
@@ -29,7 +29,7 @@ func TestEmptyTranscriptIsHeldAgainstTheAudio(t *testing.T) {
 		}
 	}
 	spoken := &Fixture{Path: filepath.Join(dir, "s.wav")}
-	ref, err = spoken.Recording(capture.Raw{}, 10*time.Second).Reference()
+	ref, err = spoken.Recording(capture.FileConfig{}, 10*time.Second).Reference()
 	if err != nil || ref.Transcript != nil || !strings.Contains(strings.Join(ref.Warnings, ""), "s.Txt is empty") {
 		t.Errorf("speech gave %+v, %v", ref, err)
 	}

@@ -117,11 +117,17 @@ func inputSettings(c Conditions) map[string]string {
 	if set.Blocksize.Duration > 0 {
 		effective["blocksize"] = block.String()
 	}
+	if set.Given("audio-track") && c.Input.Fixture != "" {
+		effective["audio-track"] = strconv.Itoa(set.AudioTrack)
+	}
+	if set.Given("channel") && (c.Input.Fixture != "" || source.Kind == "microphone") {
+		effective["channel"] = strconv.Itoa(set.Channel)
+	}
 	switch {
 	case source.Kind == "microphone":
 		effective["device"], effective["host-latency"] = source.Device, set.HostLatency
 	case c.Input.IsRaw():
-		effective["raw-format"], effective["channels"] = set.RawFormat, strconv.Itoa(source.Format.Channels)
+		effective["raw-format"], effective["channels"] = set.RawFormat, strconv.Itoa(set.Channels)
 	default:
 		return effective
 	}

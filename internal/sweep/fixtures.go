@@ -105,7 +105,7 @@ func (p *Plan) describeFixture(source *input.Fixture) (f experiments.Fixture, er
 	if f.Hash == "" {
 		return f, usagef("%s can be read only once, and a replay needs it many times; save it to a file", f.Path)
 	}
-	whole, err := audioLength(source, input.Raw(p.Base))
+	whole, err := audioLength(source, input.FileConfig(p.Base))
 	if err != nil {
 		return f, err
 	}
@@ -130,7 +130,7 @@ func (p *Plan) describeFixture(source *input.Fixture) (f experiments.Fixture, er
 	return f, err
 }
 
-func audioLength(source *input.Fixture, raw capture.Raw) (time.Duration, error) {
+func audioLength(source *input.Fixture, raw capture.FileConfig) (time.Duration, error) {
 	file, err := source.Open(raw)
 	if err != nil {
 		return 0, err

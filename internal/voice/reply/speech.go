@@ -73,7 +73,7 @@ func (s *Synthesizer) read(response *http.Response, onAudio func(Audio) error) e
 	next, rate := rawReader(body), s.Rate
 	switch kind := response.Header.Get("Content-Type"); {
 	case string(start) == "RIFF": // which Piper labels text/html
-		file, err := capture.Decode(body, "the answer", capture.Raw{})
+		file, err := capture.Decode(body, "the answer", capture.FileConfig{})
 		if err != nil {
 			return err
 		}
