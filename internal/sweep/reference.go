@@ -12,7 +12,7 @@ import (
 
 // addReference gives f what is said in the part that is played. The recording lasts whole.
 func (p *Plan) addReference(f *experiments.Fixture, source *input.Fixture, whole time.Duration) error {
-	ref, err := source.Recording(input.Raw(p.Base), whole).Reference()
+	ref, err := source.Recording(input.FileConfig(p.Base), whole).Reference()
 	if err != nil {
 		return err
 	}
