@@ -91,6 +91,9 @@ type Assignment struct {
 	Value string `json:"value"`
 	// Hidden means that Value lacks a part that may not be stored.
 	Hidden bool `json:"hidden,omitempty"`
+	// Rank counts the earlier values that look the same and sort before this one.
+	// It shows when such values are given again in another order.
+	Rank int `json:"rank,omitempty"`
 }
 
 // A Condition is one set of settings to run under.

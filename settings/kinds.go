@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -155,6 +156,26 @@ func path(field func(*Values) *string) kind {
 	return k
 }
 
+var fileEnding = regexp.MustCompile(`\.[a-z]{3,5}$`)
+
+// MayBeKey reports whether what was given as the name of a key's file may be
+// the key itself: there is no such file, and it does not end like one.
+func MayBeKey(path string) bool {
+	_, err := os.Stat(path)
+	return path != "" && err != nil && !fileEnding.MatchString(path)
+}
+
+func keyFile(field func(*Values) *string) kind {
+	k := path(field)
+	k.public = func(text string) string {
+		if MayBeKey(text) {
+			return "(hidden)"
+		}
+		return text
+	}
+	return k
+}
+
 var variablePattern = regexp.MustCompile(`^([A-Z_][A-Z0-9_]*)?$`)
 
 // variable is strict so that a key given by mistake is not kept as a name.
@@ -181,7 +202,7 @@ func server(field func(*Values) *string) kind {
 			return transport.Redact(u)
 		}
 		// A command's arguments, or the rest of a broken address, may hold a key.
-		if end := strings.IndexAny(text, " ?"); end >= 0 {
+		if end := strings.IndexAny(text, " ?#"); end >= 0 {
 			text = text[:end] + " …"
 		}
 		return text[strings.LastIndex(text, "@")+1:]

@@ -242,7 +242,7 @@ var Table = append([]Setting{
 	{
 		Name: "key-file", Group: GroupServer, InEffect: NamedServer, Fixed: true,
 		Help: "file that holds the server's key",
-		kind: path(func(v *Values) *string { return &v.KeyFile }), perServer: true,
+		kind: keyFile(func(v *Values) *string { return &v.KeyFile }), perServer: true,
 	},
 	{
 		Name: "ca", Group: GroupServer, InEffect: SecureServer, Fixed: true,

@@ -96,7 +96,7 @@ func service(name, what string, of func(*Values) *Service) []Setting {
 		kind: variable(func(v *Values) *string { return &of(v).KeyEnv }),
 	}, {
 		Name: name + "-key-file", Fixed: true, Help: "file that holds its key",
-		kind: path(func(v *Values) *string { return &of(v).KeyFile }),
+		kind: keyFile(func(v *Values) *string { return &of(v).KeyFile }),
 	}}
 }
 

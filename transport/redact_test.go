@@ -42,3 +42,43 @@ func TestAHangUpFailsAtOnceWithoutQuotingTheAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyIsHiddenUnderAnyName(t *testing.T) {
+	for query, want := range map[string]string{
+		"?pass=SECRET&language=de":       "?language=de&pass=REDACTED",
+		"?SECRET":                        "?REDACTED",
+		"?SECRET==&model=a":              "?REDACTED&model=a",
+		"?model=a;pass=SECRET":           "?model=REDACTED",
+		"?model=a%3Bpass%3DSECRET":       "?model=REDACTED",
+		"?SECRET;model=a":                "?REDACTED",
+		"?model=a?pass=SECRET":           "?model=REDACTED",
+		"?p=SECRET%zz":                   "?p=REDACTED",
+		"?Model=org/big#pass=SECRET":     "?Model=org%2Fbig",
+		"?sample_rate=8000&a=1&a=SECRET": "?a=REDACTED&a=REDACTED&sample_rate=8000",
+	} {
+		target := Target{URL: must(ParseURL("ws://host/" + query))}
+		if got := target.String(); got != "ws://host/"+want {
+			t.Errorf("%s is shown as %s", query, got)
+		}
+		if got := target.Scrubber()("no such page as /" + query); strings.Contains(got, "SECRET") {
+			t.Errorf("%s is quoted as %s", query, got)
+		}
+	}
+}
+
+func TestAQuotedKeyIsScrubbedWhereverItWasGiven(t *testing.T) {
+	for _, target := range []Target{
+		{URL: must(ParseURL("ws://host/?se/cr%3Ct"))},
+		{URL: must(ParseURL("ws://host/?se/cr%3Ct="))},
+		{URL: must(ParseURL("ws://host/?debug=true;pass=se/cr%3Ct"))},
+		{URL: must(ParseURL("ws://se%2Fcr%3Ct@host/?debug=true"))},
+		{Header: http.Header{"X-Tenant": {"se/cr<t"}}},
+		{Header: http.Header{"Cookie": {"id=se/cr<t; theme=x"}}},
+		{Header: http.Header{"Sec-Websocket-Protocol": {"se/cr<t, v1"}}},
+	} {
+		got := target.Scrubber()(`true se/cr<t se\/cr<t se/cr\u003ct se%2Fcr%3Ct`)
+		if got != "true"+strings.Repeat(" REDACTED", 4) {
+			t.Errorf("%v %v: %s", target.URL, target.Header, got)
+		}
+	}
+}

@@ -67,7 +67,10 @@ func Choose(set settings.Set) ([]*Recognizer, error) {
 		return nil, err
 	}
 	if fallback.Name == primary.Name {
-		return nil, settings.Error{Err: errors.New("--fallback names the same server as --server; give another")}
+		if fallback.Settings.Server == primary.Settings.Server {
+			return nil, settings.Error{Err: errors.New("--fallback names the same server as --server; give another")}
+		}
+		fallback.Name += " (fallback)" // they differ only in a part that is never shown
 	}
 	return []*Recognizer{primary, fallback}, nil
 }

@@ -46,16 +46,6 @@ func (p *Plan) Runner() *experiments.Runner {
 	return &experiments.Runner{Store: p.Archive.Store(), Record: p.Record, Run: run, OnTake: p.announce}
 }
 
-// assignment returns a setting's value as it may be stored, and remembers what that hides.
-func (p *Plan) assignment(set settings.Set, name string) experiments.Assignment {
-	assigned := experiments.Assignment{Name: name, Value: set.Public(name), Hidden: set.Public(name) != set.Text(name)}
-	if p.secrets == nil {
-		p.secrets = map[experiments.Assignment]string{}
-	}
-	p.secrets[assigned] = set.Text(name)
-	return assigned
-}
-
 // recordBase writes the settings that the user gave into the record.
 func (p *Plan) recordBase() {
 	for _, name := range p.Names {
@@ -75,7 +65,7 @@ func (p *Plan) apply(changes ...experiments.Assignment) (set settings.Set, err e
 			value = change.Value
 		case !known:
 			return set, usagef("the value of --%s may hold a key, so the archive has only %q; "+
-				"give that flag, or its --vary, again", change.Name, change.Value)
+				"give that flag, or its --vary, again as it was", change.Name, change.Value)
 		}
 		set, err = set.With(change.Name, value)
 		if err != nil {
@@ -105,7 +95,7 @@ func (p *Plan) condition(changes []experiments.Assignment) (experiments.Conditio
 	set, _, err = set.Primary()
 	c.Streams = set.Streams
 	for _, name := range []string{"server", "model", "partial-model", "threads", "onnxruntime", "transport"} {
-		c.Server = strings.TrimSpace(c.Server + " " + set.Public(name))
+		c.Server = strings.TrimSpace(c.Server + " " + p.assignment(set, name).Value)
 	}
 	return c, err
 }

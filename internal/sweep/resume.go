@@ -86,7 +86,8 @@ func (p *Plan) restore(setting settings.Setting, typed bool) (err error) {
 	case !slices.Contains(p.Names, setting.Name), i < 0 && !given, given && is == was:
 		return nil
 	case typed:
-		return usagef("experiment %s began with --%s %q; drop the flag, or --resume", p.Record.ID, was.Name, was.Value)
+		return usagef("experiment %s began with --%s %q; drop the flag, or --resume",
+			p.Record.ID, was.Name, setting.Public(was.Value))
 	}
 	p.Base, err = p.apply(was)
 	return err

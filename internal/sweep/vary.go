@@ -90,18 +90,12 @@ func (p *Plan) readVariation(flag string) (v variation, err error) {
 		return v, fmt.Errorf("%s needs 2 to %d values to compare; list them, the baseline first, as %s=a,b",
 			v.name, maxValues, v.name)
 	}
-	whole := map[experiments.Assignment]string{}
 	for i, text := range texts {
 		set, err := p.Base.With(v.name, text)
 		if err != nil {
 			return v, err
 		}
-		value := p.assignment(set, v.name)
-		if other, seen := whole[value]; seen && other != set.Text(v.name) {
-			return v, fmt.Errorf("two values of %s differ only in a part that is never shown; "+
-				"give them names under [servers] in the config file", v.name)
-		}
-		v.values, whole[value] = append(v.values, value), set.Text(v.name)
+		v.values = append(v.values, p.assignment(set, v.name))
 		// A sweep starts where the settings stand; giving that value again could overrule a profile.
 		if i == 0 && (listed || set.Text(v.name) != p.Base.Text(v.name)) {
 			p.Base = set
