@@ -47,6 +47,15 @@ func (r *Runner) Replay(ctx context.Context) error {
 	if err := r.check(); err != nil {
 		return err
 	}
+	release, err := r.Store.begin(r.Record.ID)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return r.replay(ctx)
+}
+
+func (r *Runner) replay(ctx context.Context) error {
 	record := r.Record
 	if err := r.Store.Save(record); err != nil {
 		return err

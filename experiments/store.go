@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"captions/internal/filelock"
 	"captions/ledger"
 )
 
@@ -121,8 +122,40 @@ func (s Store) last() (*Record, error) {
 	return records[len(records)-1], nil
 }
 
-// Remove deletes an experiment with its runs.
+// Running reports whether some process is making the experiment's runs, or is between two of them.
+func (s Store) Running(id string) bool { return isID(id) && filelock.Claimed(s.Path(id)) }
+
+// claim marks the experiment as in use until release is called.
+func (s Store) claim(id string) (release func(), err error) {
+	if !isID(id) {
+		return nil, fmt.Errorf("%q is no ID for an experiment", id)
+	}
+	release, free := filelock.Claim(s.Path(id))
+	if !free {
+		return nil, fmt.Errorf("experiment %s is still running; stop it first", id)
+	}
+	return release, nil
+}
+
+// begin is claim for an experiment that may not be stored yet.
+func (s Store) begin(id string) (release func(), err error) {
+	_ = os.MkdirAll(s.dir(), 0o700) // saving will say what is wrong
+	return s.claim(id)
+}
+
+// Remove deletes an experiment with its runs, or nothing if any of it is in use.
 func (s Store) Remove(r *Record) error {
+	if r == nil {
+		return ErrNotFound
+	}
+	release, err := s.claim(r.ID)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if slices.ContainsFunc(r.RunIDs(), s.Archive.Writing) {
+		return fmt.Errorf("a run of experiment %s is still being written; stop it first", r.ID)
+	}
 	for _, id := range r.RunIDs() {
 		if err := s.Archive.Remove(id); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -60,6 +60,11 @@ func (t *Tuner) Tune(ctx context.Context) error {
 	if t.Condition == nil || t.Record.Search == nil {
 		return errors.New("a Tuner needs its Condition function, and a Record with a Search")
 	}
+	release, err := t.Store.begin(t.Record.ID)
+	if err != nil {
+		return err
+	}
+	defer release()
 	t.deadline = time.Now().Add(t.Budget)
 	if err := t.measureBaseline(ctx); err != nil {
 		return err
@@ -205,5 +210,5 @@ func (t *Tuner) confirm(ctx context.Context) error {
 		}
 	}
 	t.Record.Sweeps, t.Record.Rounds = []Sweep{sweep}, min(DefaultRuns, max(confirmRuns, t.samplesLeft()/2))
-	return t.Replay(ctx)
+	return t.replay(ctx)
 }

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,7 +20,7 @@ import (
 const (
 	// shortestRef keeps a slip of the hand from naming a run to delete. It is the length of an ID's random end.
 	shortestRef = 5
-	// experimentPause is longer than an experiment rests between two runs.
+	// experimentPause is longer than an experiment rests between two runs, for where no lock tells.
 	experimentPause = 2 * time.Minute
 )
 
@@ -27,12 +28,21 @@ const (
 type removal struct {
 	id, label  string
 	experiment bool
-	runs       []string
-	ended      time.Time
+	// owner is the experiment that a lone run belongs to.
+	owner string
+	runs  []string
+	ended time.Time
 }
 
 func runRemoval(e ledger.Entry) removal {
-	return removal{id: e.ID, label: e.Header.Label, runs: []string{e.ID}, ended: e.Header.Started.Add(e.Duration)}
+	return removal{
+		id: e.ID, label: e.Header.Label, owner: e.Header.Experiment, runs: []string{e.ID},
+		ended: e.Header.Started.Add(e.Duration),
+	}
+}
+
+func (a Archive) inUse(r removal) bool {
+	return slices.ContainsFunc(r.runs, a.Writing) || a.Store().Running(cmp.Or(r.owner, r.id))
 }
 
 // experimentRemoval takes in the runs that the record does not list yet, or never came to list.
@@ -67,7 +77,7 @@ func (a Archive) Delete(w io.Writer, refs []string, force, dryRun bool) error {
 	var removals []removal
 	for _, ref := range refs {
 		r, err := a.findRemoval(ref, entries, force)
-		if err == nil && slices.ContainsFunc(r.runs, a.Writing) {
+		if err == nil && a.inUse(r) {
 			err = fmt.Errorf("%s is still being written; stop it first", r.id)
 		}
 		if err != nil {
@@ -131,7 +141,7 @@ func (a Archive) prunable() ([]removal, error) {
 	}
 	var removals []removal
 	add := func(r removal, resting bool) {
-		if resting || slices.ContainsFunc(r.runs, a.Writing) {
+		if resting || a.inUse(r) {
 			a.Log.Info().Msgf("kept %s: it may still be running", r.id)
 		} else {
 			removals = append(removals, r)

@@ -129,15 +129,15 @@ func (a *app) openShow(o *outputFlags, options live.Options) (*show, error) {
 }
 
 func (s *show) attachFile(f outputFile) error {
-	kept := func(name string) { s.log.Warn().Msgf("%s already existed; it is kept as %s", f.path, name) }
+	warn := func(text string) { s.log.Warn().Msg(text) }
 	if f.format == subtitle.Text && !s.options.Unpaced {
-		current, err := subtitle.NewCurrent(f.path, kept)
+		current, err := subtitle.NewCurrent(f.path, warn)
 		if err == nil {
 			s.feed.Attach(current, s.warnAbout(f.path))
 		}
 		return err
 	}
-	file, err := subtitle.NewFile(f.path, f.format, kept)
+	file, err := subtitle.NewFile(f.path, f.format, warn)
 	if err == nil {
 		s.written = append(s.written, file)
 		s.feed.Attach(file, s.warnAbout(f.path))

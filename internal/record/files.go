@@ -61,7 +61,11 @@ func (f *Files) Create(id string, record bool) (err error) {
 	}
 	wav, err := capture.CreateWAV(f.Archive.Recording(id))
 	if err != nil {
-		return fmt.Errorf("cannot record: %w", err)
+		f.file.Close()
+		f.file = nil
+		// If they stay, they are only empty files.
+		_, _ = os.Remove(f.Archive.Path(id)), os.Remove(f.Archive.Recording(id))
+		return fmt.Errorf("cannot record: %w; free some space, or use --archive", err)
 	}
 	f.audio = make(chan capture.Chunk, audioBacklog)
 	f.recording.Go(func() {

@@ -26,3 +26,15 @@ func TestFullDiskWarnsOnce(t *testing.T) {
 		t.Error(&log)
 	}
 }
+
+func TestAFailedRecordingLeavesNoLedger(t *testing.T) {
+	f := &Files{Archive: ledger.Archive{Dir: t.TempDir()}}
+	if err := os.Mkdir(f.Archive.Recording("run"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	err := f.Create("run", true)
+	f.Close()
+	if ids, _ := f.Archive.IDs(); err == nil || !strings.Contains(err.Error(), "cannot record") || len(ids) > 0 {
+		t.Errorf("error %v, ledgers %v", err, ids)
+	}
+}

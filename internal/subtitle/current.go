@@ -6,20 +6,25 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"captions/ledger"
 )
 
 // Current keeps the lines that are on screen in a file, which it replaces
 // atomically: a reader such as OBS never sees half a change.
 type Current struct {
 	path string
-	kept func(name string)
+	warn func(string)
+	// release is nil until the path is taken.
+	release func()
 	// text is nil before the first write.
 	text *string
 }
 
 // NewCurrent checks that path can be replaced. A file too large to be left from
-// an earlier run is renamed when the run starts, and kept is told where to.
-func NewCurrent(path string, kept func(name string)) (*Current, error) {
+// an earlier run is renamed when the run starts, and one that another run is
+// writing is left to that run; warn is told of either.
+func NewCurrent(path string, warn func(string)) (*Current, error) {
 	path, special, err := checkPath(path)
 	if special {
 		err = errors.New("it is a device or a pipe, which cannot be replaced")
@@ -27,11 +32,22 @@ func NewCurrent(path string, kept func(name string)) (*Current, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Current{path: path, kept: kept}, nil
+	return &Current{path: path, warn: warn}, nil
 }
 
 // Show implements Output.
 func (c *Current) Show(u *Update) error {
+	if c.release == nil {
+		const bytesPerColumn = 3
+		name, release, err := takePath(c.path, u.Layout.Lines*(u.Layout.Columns*bytesPerColumn+1), c.warn)
+		if err != nil {
+			return err
+		}
+		c.path, c.release = name, release
+	}
+	if u.Event.Type == ledger.TypeEnd {
+		defer c.release()
+	}
 	var lines []string
 	for _, line := range u.Lines[max(0, len(u.Lines)-u.Layout.Lines):] {
 		if line.Text != "" {
@@ -39,12 +55,7 @@ func (c *Current) Show(u *Update) error {
 		}
 	}
 	text := strings.Join(lines, "\n")
-	if c.text == nil {
-		const bytesPerColumn = 3
-		if err := setAside(c.path, u.Layout.Lines*(u.Layout.Columns*bytesPerColumn+1), c.kept); err != nil {
-			return err
-		}
-	} else if text == *c.text {
+	if c.text != nil && text == *c.text {
 		return nil
 	}
 	draft := filepath.Join(filepath.Dir(c.path), fmt.Sprintf(".%s.%d", filepath.Base(c.path), os.Getpid()))

@@ -24,7 +24,7 @@ type File struct {
 	open     func() error
 	stream   io.Writer
 	file     rewriter
-	closer   io.Closer
+	close    func() error
 	document *document
 
 	// settled is the length of the file's part that will not change, and tail the rest.
@@ -41,24 +41,32 @@ func NewStream(w io.Writer, format string) *File {
 }
 
 // NewFile checks that path can be written, but leaves it alone until the run
-// starts. Then a file with anything in it is renamed, and kept is told where to.
-func NewFile(path, format string, kept func(name string)) (*File, error) {
+// starts. Then a file with anything in it is renamed, and one that another run
+// is writing is left to that run; warn is told of either.
+func NewFile(path, format string, warn func(string)) (*File, error) {
 	path, special, err := checkPath(path)
 	if err != nil {
 		return nil, err
 	}
 	f := &File{format: format}
-	f.open = func() error {
+	f.open = func() (err error) {
+		name, release := path, func() {}
 		if !special {
-			if err := setAside(path, 0, kept); err != nil {
-				return err
-			}
+			name, release, err = takePath(path, 0, warn)
 		}
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 		if err != nil {
 			return err
 		}
-		if f.closer = file; special {
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
+		if err != nil {
+			release()
+			return err
+		}
+		f.close = func() error {
+			defer release()
+			return file.Close()
+		}
+		if special {
 			f.stream = file
 		} else {
 			f.file = file
@@ -90,8 +98,8 @@ func (f *File) Show(u *Update) error {
 	case f.stream != nil:
 		f.err = f.flush(ends)
 	}
-	if ends && f.closer != nil {
-		f.err = errors.Join(f.err, f.closer.Close())
+	if ends && f.close != nil {
+		f.err = errors.Join(f.err, f.close())
 	}
 	return f.err
 }

@@ -115,7 +115,7 @@ func TestCurrentIsReplacedAndSparesAnotherFile(t *testing.T) {
 	path, notes := filepath.Join(t.TempDir(), "now.txt"), strings.Repeat("my notes\n", 100)
 	must(t, os.WriteFile(path, []byte(notes), 0o644))
 	var kept string
-	c, err := NewCurrent(path, func(name string) { kept = name })
+	c, err := NewCurrent(path, func(text string) { _, kept, _ = strings.Cut(text, "kept as ") })
 	must(t, err)
 	must(t, c.Show(&Update{Layout: standard, Lines: []Line{{Text: "one"}, {Text: "two"}, {Text: "three"}}}))
 	if read(t, path) != "two\nthree" || read(t, kept) != notes {
@@ -125,5 +125,40 @@ func TestCurrentIsReplacedAndSparesAnotherFile(t *testing.T) {
 	must(t, c.Show(end))
 	if read(t, path) != "" || read(t, path+".held") != "two\nthree" {
 		t.Errorf("the file holds %q, and an earlier reader sees %q", read(t, path), read(t, path+".held"))
+	}
+}
+
+func TestTwoRunsWithOneNameWriteTwoFiles(t *testing.T) {
+	for _, format := range []string{SRT, VTT, Text, "current"} {
+		dir := t.TempDir()
+		var warnings []string
+		warn := func(text string) { warnings = append(warnings, text) }
+		start := func() (o Output) {
+			var err error
+			if format == "current" {
+				o, err = NewCurrent(filepath.Join(dir, "talk.x"), warn)
+			} else {
+				o, err = NewFile(filepath.Join(dir, "talk.x"), format, warn)
+			}
+			must(t, err)
+			must(t, o.Show(begin))
+			return o
+		}
+		first, second := start(), start()
+		for text, o := range map[string]Output{"First.": first, "Second.": second} {
+			last := *end
+			last.Lines, last.Timed = []Line{{Text: text}}, []ledger.Utterance{said(0, text, 0, 300)}
+			must(t, o.Show(&last))
+		}
+		one, two := read(t, filepath.Join(dir, "talk.x")), read(t, filepath.Join(dir, "talk.1.x"))
+		if !strings.Contains(one, "First.") || !strings.Contains(two, "Second.") {
+			t.Errorf("%s: the files hold %q and %q", format, one, two)
+		}
+		if len(warnings) != 1 || !strings.Contains(warnings[0], "another run is writing") {
+			t.Errorf("%s: warnings %q", format, warnings)
+		}
+		if left, _ := os.ReadDir(dir); len(left) != 2 {
+			t.Errorf("%s: the runs left %v", format, left)
+		}
 	}
 }

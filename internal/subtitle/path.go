@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"captions/internal/filelock"
 )
 
 // checkPath finds out whether an output can be written at path, and changes
@@ -48,21 +50,38 @@ func cause(err error) error {
 	return err
 }
 
-// setAside renames a file larger than limit, talk.srt to the first free of talk.1.srt, talk.2.srt and so on.
-func setAside(path string, limit int, kept func(name string)) error {
-	if info, err := os.Stat(path); err != nil || info.Size() <= int64(limit) {
-		return nil // opening it will say what is wrong
+// takePath claims a file for one run, and returns the name to write. If another
+// run has it, that is a numbered name beside it. A file that is left from
+// earlier and is larger than limit moves to such a name. warn is told of either.
+func takePath(path string, limit int, warn func(string)) (name string, release func(), err error) {
+	release, free := filelock.Claim(path)
+	if !free {
+		name, release = claimNumbered(path)
+		warn(fmt.Sprintf("another run is writing %s; this one writes %s", path, name))
+		return name, release, nil
 	}
+	if info, err := os.Stat(path); err != nil || info.Size() <= int64(limit) {
+		return path, release, nil // opening it will say what is wrong
+	}
+	kept, releaseKept := claimNumbered(path)
+	defer releaseKept()
+	if err := os.Rename(path, kept); err != nil {
+		release()
+		return "", nil, err
+	}
+	warn(fmt.Sprintf("%s already existed; it is kept as %s", path, kept))
+	return path, release, nil
+}
+
+// claimNumbered claims, for talk.srt, the first free of talk.1.srt, talk.2.srt and so on.
+func claimNumbered(path string) (name string, release func()) {
 	ending := filepath.Ext(path)
 	for n := 1; ; n++ {
 		name := fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, ending), n, ending)
-		if _, err := os.Lstat(name); err == nil {
-			continue
+		release, free := filelock.Claim(name)
+		if _, err := os.Lstat(name); free && err != nil {
+			return name, release
 		}
-		if err := os.Rename(path, name); err != nil {
-			return err
-		}
-		kept(name)
-		return nil
+		release()
 	}
 }
