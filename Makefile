@@ -25,11 +25,15 @@ setup: build
 	@scripts/need.sh pip
 	bin/captions setup
 
-run: setup
+# A first run fetches only the small model; setup may choose a larger one.
+run: build
+	@scripts/need.sh pip
 	bin/captions live --or-demo $(ARGS)
 
 # Where PulseAudio cannot be installed beside PipeWire, the other tests still run.
-test: setup
+test: build
+	@scripts/need.sh pip
+	bin/captions setup --preset balanced
 	@$(MAKE) --no-print-directory test-tools || echo "Tests that need the missing tools will be skipped." >&2
 	go test -race -p 1 ./...
 

@@ -40,6 +40,7 @@ func TestExamplesRunFromAnotherModule(t *testing.T) {
 	if testing.Short() {
 		t.Skip("needs the real recognizer")
 	}
+	t.Setenv("CAPTIONS_TIMING", os.DevNull) // so that --preset auto is balanced on every machine
 	root, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)

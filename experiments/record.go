@@ -44,10 +44,12 @@ type Record struct {
 	Fixtures   []Fixture     `json:"fixtures"`
 
 	// Settings are those that every condition starts from.
-	Settings   []Assignment `json:"settings"`
-	Conditions []Condition  `json:"conditions"`
-	Sweeps     []Sweep      `json:"sweeps"`
-	Search     *Search      `json:"search,omitempty"`
+	Settings []Assignment `json:"settings"`
+	// AutoPreset is what --preset auto stands for in every run. Older records have none, and ran balanced.
+	AutoPreset string      `json:"auto_preset,omitempty"`
+	Conditions []Condition `json:"conditions"`
+	Sweeps     []Sweep     `json:"sweeps"`
+	Search     *Search     `json:"search,omitempty"`
 
 	Takes []Take `json:"takes"`
 	// Abandoned lists runs that failed or were interrupted, and do not count.

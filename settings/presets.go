@@ -9,10 +9,38 @@ import (
 // SameModel is the --partial-model that leaves partials to --model.
 const SameModel = "same"
 
+// The values of --preset. Auto stands for whichever of the others suits the machine.
+const (
+	PresetAuto     = "auto"
+	PresetFast     = "fast"
+	PresetBalanced = "balanced"
+	PresetAccurate = "accurate"
+)
+
 // presets hold the defaults that each --preset puts in place of Table's.
 var presets = map[string]map[string]string{
-	"fast":     {"model": "tiny"},
-	"accurate": {"model": "small", "partial-model": "base"},
+	PresetFast:     {"model": "tiny"},
+	PresetAccurate: {"model": "small", "partial-model": "base"},
+}
+
+// AwaitsPick reports whether the models depend on a choice for --preset auto that has not been made.
+func (s Set) AwaitsPick() bool { return s.Preset == PresetAuto && s.pick == "" && !s.Given("model") }
+
+// WithPick returns s with --preset auto standing for a preset. That does not count as giving one.
+func (s Set) WithPick(preset string) Set {
+	s = s.copy()
+	s.pick = preset
+	leader, _ := Find("preset")
+	s.follow(leader)
+	return s
+}
+
+// PresetInEffect returns the preset, and for auto the one picked, which is balanced until then.
+func (s Set) PresetInEffect() string {
+	if s.Preset == PresetAuto {
+		return cmp.Or(s.pick, PresetBalanced)
+	}
+	return s.Preset
 }
 
 // defaultOf returns what a setting is unless the user gives it.
@@ -20,7 +48,7 @@ func (s Set) defaultOf(setting Setting) string {
 	if setting.Name != "model" && s.Given("model") {
 		return setting.Default // the rest of a preset suits only its own model
 	}
-	return cmp.Or(presets[s.Preset][setting.Name], setting.Default)
+	return cmp.Or(presets[s.PresetInEffect()][setting.Name], setting.Default)
 }
 
 // followers names the setting whose default depends on each of these.

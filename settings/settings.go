@@ -132,6 +132,8 @@ type Set struct {
 	Custom *asr.Custom
 
 	entries map[string]entry
+	// pick is the preset that auto stands for, once that is chosen.
+	pick string
 	// servers holds the settings of each named server.
 	servers map[string]map[string]string
 }
@@ -205,6 +207,9 @@ func (s Set) Sweep(setting Setting) []string {
 		values = setting.choices
 	}
 	current := s.Text(setting.Name)
+	if setting.Name == "preset" {
+		current = s.PresetInEffect()
+	}
 	if !slices.Contains(values, current) && (setting.Name == "server" || setting.Name == "region") && !s.Given(setting.Name) && len(values) > 1 {
 		return values
 	}

@@ -226,3 +226,21 @@ func TestZeroSetIsTheDefaults(t *testing.T) {
 		t.Errorf("%+v, %v", checked.Values, err)
 	}
 }
+
+func TestAutoStandsForItsPick(t *testing.T) {
+	if set := Default(); set.Model != "base" || !set.AwaitsPick() || with(t, set, "model", "tiny").AwaitsPick() {
+		t.Errorf("before a pick: %+v", set.Values)
+	}
+	picked := Default().WithPick(PresetAccurate)
+	if _, err := picked.Checked(); err != nil || picked.Model != "small" || picked.PartialModel != "base" ||
+		picked.Text("preset") != PresetAuto || picked.Given("preset") || picked.Given("model") || picked.AwaitsPick() {
+		t.Errorf("after a pick: %+v, %v", picked.Values, err)
+	}
+	if fallback, err := with(t, picked, "model", "nova-3").Only(Builtin); err != nil || fallback.Model != "small" {
+		t.Errorf("the fallback has %s, %v", fallback.Model, err)
+	}
+	preset, _ := Find("preset")
+	if got := strings.Join(picked.Sweep(preset), " "); got != "accurate fast balanced" || with(t, picked, "preset", "fast").Model != "tiny" {
+		t.Errorf("a sweep tries %s", got)
+	}
+}

@@ -138,9 +138,11 @@ var Table = append([]Setting{
 	},
 
 	{
-		Name: "preset", Group: GroupModel, InEffect: BuiltinServer, Segment: ledger.Recognition, Default: "balanced",
-		Help: "chooses the built-in recognizer's models (tiny; base; small with base for partials) unless --model does",
-		kind: choice(func(v *Values) *string { return &v.Preset }, "fast", "balanced", "accurate"),
+		Name: "preset", Group: GroupModel, InEffect: BuiltinServer, Segment: ledger.Recognition, Default: PresetAuto,
+		Sweep: []string{PresetFast, PresetBalanced, PresetAccurate},
+		Help: "chooses the built-in recognizer's models unless --model does " +
+			"(the best that 'captions setup' found this machine can carry; tiny; base; small with base for partials)",
+		kind: choice(func(v *Values) *string { return &v.Preset }, PresetAuto, PresetFast, PresetBalanced, PresetAccurate),
 	},
 	{
 		Name: "model", Group: GroupModel, Segment: ledger.Recognition, Default: "base", Sweep: []string{"base", "tiny", "small"},

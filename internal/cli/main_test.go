@@ -15,6 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	os.Setenv("CAPTIONS_TIMING", os.DevNull) // so that --preset auto is balanced on every machine
 	testscript.Main(m, map[string]func(){
 		"captions": func() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) },
 	})
@@ -60,7 +61,7 @@ func modelCache(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if code := cli.Main([]string{"setup"}, nil, io.Discard, t.Output()); code != 0 {
+	if code := cli.Main([]string{"setup", "--preset", "balanced"}, nil, io.Discard, t.Output()); code != 0 {
 		t.Fatalf("captions setup exited with %d", code)
 	}
 	return cache

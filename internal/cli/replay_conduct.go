@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"captions/experiments"
 	"captions/internal/report"
+	"captions/internal/servers"
 	"captions/internal/sweep"
 	"captions/internal/until"
 	"captions/internal/voice/turnlog"
@@ -38,7 +40,9 @@ func (o *experimentOptions) start(cmd *cobra.Command, plan *sweep.Plan) error {
 	if typed("to") && o.playback.To <= o.playback.From {
 		return usagef("--to %v must be later than --from %v", o.playback.To, o.playback.From)
 	}
-	plan.Record = r
+	executable, _ := os.Executable() // without it, a bundled runtime is not seen
+	r.AutoPreset, _ = servers.Host{Executable: executable}.Pick(plan.Base)
+	plan.Record, plan.Base = r, plan.Base.WithPick(r.AutoPreset)
 	return plan.LoadFixtures(o.fixture)
 }
 

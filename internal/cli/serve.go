@@ -70,7 +70,7 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 	defer release()
 	ctx, cancel := until.Closed(ctx, stop)
 	defer cancel()
-	whisper, err := engine.Load(ctx, a.host().EngineConfig(set))
+	whisper, err := engine.Load(ctx, a.host().EngineConfig(a.host().Resolve(set)))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 
@@ -17,22 +18,23 @@ func (a *app) setupCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "setup", Short: "Download the model and runtime, so that later runs need no network", Args: cobra.NoArgs}
 	format := formatFlag(cmd, "text", "json")
 	runtimeOnly := cmd.Flags().Bool("runtime-only", false, "leave out the Whisper model")
+	retime := cmd.Flags().Bool("retime", false, "time this machine again, for --preset auto")
 	a.addSettings(cmd, settings.GroupModel)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		setup := engine.Setup
-		if *runtimeOnly {
-			setup = engine.SetupRuntime
-		}
-		files, err := setup(cmd.Context(), a.host().EngineConfig(a.settings))
+		files, preset, err := a.setup(cmd.Context(), *runtimeOnly, *retime)
 		if err != nil {
 			return err
 		}
 		if *format == "json" {
 			return printJSON(a.stdout, struct {
+				Preset  string `json:"preset,omitempty"`
 				Model   string `json:"model,omitempty"`
 				Runtime string `json:"runtime"`
 				VAD     string `json:"vad"`
-			}{files.Model, files.Runtime, files.VAD})
+			}{preset, files.Model, files.Runtime, files.VAD})
+		}
+		if preset != "" {
+			fmt.Fprintln(a.stdout, "preset: ", preset)
 		}
 		if files.Model != "" {
 			fmt.Fprintln(a.stdout, "model:  ", files.Model)
@@ -41,6 +43,27 @@ func (a *app) setupCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// setup also returns the preset that chose the models, if one did.
+func (a *app) setup(ctx context.Context, runtimeOnly, retime bool) (files engine.Files, preset string, err error) {
+	host, set := a.host(), a.settings
+	switch {
+	case retime && (runtimeOnly || !set.AwaitsPick()):
+		return files, "", usagef("--retime is for --preset auto; drop it, or the setting that chooses the model")
+	case runtimeOnly:
+		files, err = engine.SetupRuntime(ctx, host.EngineConfig(set))
+		return files, "", err
+	case set.AwaitsPick():
+		if set, err = host.SetupAuto(ctx, set, retime); err != nil {
+			return files, "", err
+		}
+	}
+	if !set.Given("model") {
+		preset = set.PresetInEffect()
+	}
+	files, err = engine.Setup(ctx, host.EngineConfig(set))
+	return files, preset, err
 }
 
 func (a *app) devicesCommand() *cobra.Command {

@@ -60,6 +60,15 @@ func Cached(cfg Config) bool {
 	return err == nil && (cfg.PartialModel == "" || Cached(cfg.with(cfg.PartialModel)))
 }
 
+// Downloaded reports whether the checkpoint of Model is in the cache.
+func Downloaded(cfg Config) bool {
+	store, err := cfg.store(true)
+	if err == nil {
+		_, err = store.Checkpoint(context.Background(), cfg.Model)
+	}
+	return err == nil
+}
+
 // with returns the settings for one model alone.
 func (cfg Config) with(model string) Config {
 	cfg.Model, cfg.PartialModel = model, ""

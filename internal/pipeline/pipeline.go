@@ -14,6 +14,7 @@ import (
 	"captions/asr"
 	"captions/capture"
 	"captions/internal/connection"
+	"captions/internal/cputime"
 	"captions/internal/fallback"
 	"captions/ledger"
 	"captions/settings"
@@ -122,7 +123,7 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 	defer abandon()
 	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
 	fold := newFold(c.cfg.Brief, append([]func(ledger.Update){c.observe}, sinks...))
-	cpuBefore := processCPU()
+	cpuBefore := cputime.Process()
 	c.recorder = ledger.NewRecorder(header, time.Now(), fold.add)
 	c.recorder.Reference(c.cfg.Reference)
 	c.backlog = newBacklog(c.recorder, &c.cfg)
@@ -142,7 +143,7 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 
 	end.Finals = c.transcript.finals
 	// A child's share cannot be told from the loading of its model, and ours alone would mislead.
-	if used := processCPU() - cpuBefore; used > 0 && c.cfg.Primary.Target.Kind != transport.Pipe {
+	if used := cputime.Process() - cpuBefore; used > 0 && c.cfg.Primary.Target.Kind != transport.Pipe {
 		end.CPU = new(ledger.ToMicros(used))
 	}
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"captions/internal/pipeline"
+	"captions/internal/cputime"
 	"captions/ledger"
 )
 
@@ -42,7 +42,7 @@ func TestSoak(t *testing.T) {
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
 		var heaps []float64
-		next, cpu, mallocs := period, pipeline.ProcessCPU(), memory.Mallocs
+		next, cpu, mallocs := period, cputime.Process(), memory.Mallocs
 		r.Brief = true
 		unheard := r.script.words
 		r.onEvent = func(e ledger.Event) {
@@ -66,8 +66,8 @@ func TestSoak(t *testing.T) {
 			blocks := float64(period / r.block)
 			t.Logf("%8v: live heap %5.2f MB, from the OS %5.1f MB, per block %5.1f µs and %4.1f allocations", next,
 				heap, float64(memory.Sys-memory.HeapReleased)/1e6,
-				float64((pipeline.ProcessCPU()-cpu).Microseconds())/blocks, float64(memory.Mallocs-mallocs)/blocks)
-			next, cpu, mallocs = next+period, pipeline.ProcessCPU(), memory.Mallocs
+				float64((cputime.Process()-cpu).Microseconds())/blocks, float64(memory.Mallocs-mallocs)/blocks)
+			next, cpu, mallocs = next+period, cputime.Process(), memory.Mallocs
 		}
 		if run := r.run(t); run.Summary.Valid != run.Summary.Utterances || len(unheard) > 0 {
 			t.Errorf("%d words unheard; invalid utterances: %v", len(unheard), run.Summary.Invalid)

@@ -158,6 +158,7 @@ func serverSettings(s *servers.Recognizer, info asr.Info) map[string]string {
 		effective["endpoint"], effective["endpoint-silence"] = "client", set.EndpointSilence.String()
 	}
 	if s.Builtin() {
+		effective["preset"] = set.PresetInEffect()
 		effective["partial-model"] = cmp.Or(info.Effective["partial-model"], settings.SameModel)
 	} else {
 		delete(effective, "threads") // another server's threads are not ours to set

@@ -57,7 +57,8 @@ func command(t *testing.T, args ...string) *exec.Cmd {
 	cmd.Env = append(cmd.Env,
 		"RELEASED_TEST_IS_COMMAND=1", "ORT_DISABLE_TELEMETRY=1", "CAPTIONS_ARCHIVE="+t.TempDir(),
 		"CAPTIONS_CONFIG="+must(filepath.Abs("testdata/empty.toml")),
-		"GORACE=atexit_sleep_ms=0", // the race detector would hold each exit for a second
+		"CAPTIONS_TIMING="+os.DevNull, // so that --preset auto is balanced on every machine
+		"GORACE=atexit_sleep_ms=0",    // the race detector would hold each exit for a second
 	)
 	return cmd
 }

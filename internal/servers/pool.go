@@ -41,6 +41,8 @@ func (h Host) EngineConfig(set settings.Set) engine.Config {
 type Pool struct {
 	mu     sync.Mutex
 	loaded map[poolKey]*builtin
+	// picks holds --preset auto fixed, by --threads, whatever `captions setup` finds meanwhile.
+	picks map[int]string
 }
 
 type poolKey struct {
@@ -64,6 +66,7 @@ func (p *Pool) Start(ctx context.Context, host Host, s *Recognizer) error {
 	if !s.Builtin() {
 		return nil
 	}
+	s.Settings = p.resolve(host, s.Settings)
 	set, t := s.Settings, &s.Target
 	child := t.Kind == transport.Pipe
 	if child && host.Executable == "" {
@@ -90,6 +93,21 @@ func (p *Pool) Start(ctx context.Context, host Host, s *Recognizer) error {
 		}
 	}
 	return nil
+}
+
+func (p *Pool) resolve(host Host, set settings.Set) settings.Set {
+	if !set.AwaitsPick() {
+		return set
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.picks == nil {
+		p.picks = map[int]string{}
+	}
+	if p.picks[set.Threads] == "" {
+		p.picks[set.Threads] = host.Resolve(set).PresetInEffect()
+	}
+	return set.WithPick(p.picks[set.Threads])
 }
 
 // modelFlags spells out all that a loaded engine depends on. A preset has acted already, on the others.

@@ -126,3 +126,16 @@ func TestAWordsGoalTriesWhatActsOnIt(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", tried, want)
 	}
 }
+
+func TestResumeKeepsWhatAutoPicked(t *testing.T) {
+	for recorded, want := range map[string]string{"accurate": "small", "": "base"} {
+		p := planOf(t, t.TempDir())
+		if err := errors.Join(p.LoadFixtures("a.wav"), p.Sweep(nil)); err != nil {
+			t.Fatal(err)
+		}
+		p.Record.AutoPreset, p.Base = recorded, p.Base.WithPick("fast")
+		if err := p.Resume(nil, func(string) bool { return false }); err != nil || p.Base.Model != want {
+			t.Errorf("after %q the model is %s, %v", recorded, p.Base.Model, err)
+		}
+	}
+}

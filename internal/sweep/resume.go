@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,6 +42,7 @@ func (p *Plan) Resume(vary []string, typed func(name string) bool) error {
 		p.Archive.Log.Info().Msgf("experiment %s is finished; --runs %d would add to it", r.ID, r.Rounds+1)
 		return nil
 	}
+	p.Base = p.Base.WithPick(cmp.Or(r.AutoPreset, settings.PresetBalanced))
 	variations, err := p.vary(vary)
 	if err != nil {
 		return err

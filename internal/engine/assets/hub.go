@@ -11,18 +11,26 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"captions/internal/engine/model"
 )
 
 const (
 	commitHeader = "X-Repo-Commit"
-	weightsFile  = "model.safetensors"
+	weightsFile  = model.WeightsFile
 	vocabFile    = "vocab.json"
 
 	multilingualVocab = "8f680bba319e01a653d2e8a5dbc17a9157179e0576e6ce74ce0c06356c6e24f9"
 )
 
 // A pin fixes a repository's revision, and the SHA-256 of each of its files.
-type pin struct{ revision, config, generation, weights, vocab string }
+type pin struct {
+	revision, config, generation, weights, vocab string
+	megabytes                                    int
+}
+
+// sharded stands in a pin for the SHA-256 of weights that come in several files.
+const sharded = "sharded"
 
 var pins = map[string]pin{
 	"openai/whisper-tiny": {
@@ -30,6 +38,7 @@ var pins = map[string]pin{
 		config:     "ffdccec4f3211f4c63310f2b7098f309fe70f3952cedc5e4d11e43f5b2379b98",
 		generation: "a5d5325911f16e74001a72fa13d6e208eee51548f994646de1f4b4cc8b35b512",
 		weights:    "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+		megabytes:  151,
 		vocab:      multilingualVocab,
 	},
 	"openai/whisper-base": {
@@ -37,6 +46,7 @@ var pins = map[string]pin{
 		config:     "a153c53883a6799b6f056b4a8d1a515c9926d03994682ba88a7616618d7da0c1",
 		generation: "444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4",
 		weights:    "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+		megabytes:  290,
 		vocab:      multilingualVocab,
 	},
 	"openai/whisper-small": {
@@ -44,6 +54,7 @@ var pins = map[string]pin{
 		config:     "e6a2b489da1b5aed65a8eb8d1e7466fa867ad5643a8bc138ba708bd56b2875c4",
 		generation: "71565b8ef50d0bf7a1193ed4bbed195b94e70c18894d81bba2f1233dcec3ab53",
 		weights:    "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
+		megabytes:  967,
 		vocab:      multilingualVocab,
 	},
 }
@@ -53,6 +64,9 @@ var (
 	commitID     = regexp.MustCompile(`^[0-9a-f]{40}$`)
 	sha256Hex    = regexp.MustCompile(`[0-9a-f]{64}`)
 )
+
+// Megabytes returns the size of the download of tiny, base or small.
+func Megabytes(name string) int { return pins["openai/whisper-"+name].megabytes }
 
 // A Checkpoint is a model's folder.
 type Checkpoint struct {
@@ -78,7 +92,8 @@ func (s Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error) 
 	case err == nil:
 		return c, nil
 	case code == http.StatusUnauthorized || code == http.StatusForbidden || code == http.StatusNotFound:
-		return c, fmt.Errorf("fetch model %s: %w; check the name, that it has a %s, and HF_TOKEN if it is private", id, err, weightsFile)
+		return c, fmt.Errorf("fetch model %s: %w; check the name, that it has safetensors weights, "+
+			"and HF_TOKEN if it is private", id, err)
 	default:
 		return c, fmt.Errorf("fetch model %s: %w; run `captions setup` when online to resume, "+
 			"set HF_ENDPOINT to a mirror, or give --model a folder", id, err)
@@ -90,12 +105,16 @@ func folder(name string) (Checkpoint, error) {
 	if err != nil {
 		return Checkpoint{}, err
 	}
+	weights, err := model.WeightFiles(dir)
+	if err != nil {
+		return Checkpoint{}, err
+	}
 	digest := sha256.New()
-	for _, file := range []string{"config.json", "generation_config.json", weightsFile} {
+	for _, file := range append([]string{"config.json", "generation_config.json"}, weights...) {
 		info, err := os.Stat(filepath.Join(dir, file))
 		if err != nil {
 			return Checkpoint{}, fmt.Errorf("%s is not a folder with a %s; --model needs a Whisper checkpoint "+
-				"as transformers saves it, in one safetensors file", name, file)
+				"as transformers saves it, with safetensors weights", name, file)
 		}
 		fmt.Fprintln(digest, dir, info.Size(), info.ModTime().UnixNano())
 	}
@@ -136,28 +155,67 @@ func (s Store) repository(ctx context.Context, id string) (Checkpoint, error) {
 			err = fetch("tokenizer.json", "")
 		}
 	}
-	if err == nil {
-		err = fetch(weightsFile, p.weights)
+	switch {
+	case err != nil:
+		return c, err
+	case p.weights != sharded:
+		return c, fetch(weightsFile, p.weights)
 	}
-	return c, err
+	if err := fetch(model.ShardIndex, ""); err != nil {
+		return c, err
+	}
+	return c, s.shards(ctx, c)
+}
+
+// shards fetches the files that a checkpoint's index lists.
+func (s Store) shards(ctx context.Context, c Checkpoint) error {
+	files, err := model.WeightFiles(c.Dir)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		err := s.Ensure(ctx, filepath.Join(c.Dir, file), func(partial string) (err error) {
+			r := hubFile(c.Name, c.Revision, file)
+			if _, r.sha256, err = r.describe(ctx); err != nil {
+				return err
+			}
+			return s.download(ctx, r, partial)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describe asks the hub for a file's revision and, if it is large, its SHA-256.
+func (r remote) describe(ctx context.Context) (revision, hash string, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errStalled)
+	defer cancel()
+	resp, err := r.request(ctx, http.MethodHead, 0)
+	if err != nil {
+		return "", "", err
+	}
+	defer resp.Body.Close()
+	revision = resp.Header.Get(commitHeader)
+	if !commitID.MatchString(revision) {
+		return "", "", errors.New("the server did not name a revision, as a model hub does")
+	}
+	// A large file's ETag is its SHA-256.
+	return revision, sha256Hex.FindString(cmp.Or(resp.Header.Get("X-Linked-Etag"), resp.Header.Get("Etag"))), nil
 }
 
 // pinOnce pins a repository as it is on first use, and keeps that pin at path.
 func (s Store) pinOnce(ctx context.Context, id, path string) (pin, error) {
 	err := s.Ensure(ctx, path, func(partial string) error {
-		ctx, cancel := context.WithTimeoutCause(ctx, patience, errStalled)
-		defer cancel()
-		resp, err := hubFile(id, "main", weightsFile).request(ctx, http.MethodHead, 0)
+		revision, hash, err := hubFile(id, "main", weightsFile).describe(ctx)
+		if status(err) == http.StatusNotFound {
+			revision, _, err = hubFile(id, "main", model.ShardIndex).describe(ctx)
+			hash = sharded
+		}
 		if err != nil {
 			return err
 		}
-		defer resp.Body.Close()
-		revision := resp.Header.Get(commitHeader)
-		if !commitID.MatchString(revision) {
-			return errors.New("the server did not name a revision, as a model hub does")
-		}
-		// A large file's ETag is its SHA-256.
-		hash := sha256Hex.FindString(cmp.Or(resp.Header.Get("X-Linked-Etag"), resp.Header.Get("Etag")))
 		return os.WriteFile(partial, []byte(revision+" "+hash), 0o644)
 	})
 	if err != nil {

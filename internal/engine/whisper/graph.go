@@ -32,7 +32,7 @@ func Prepare(ctx context.Context, checkpoint, graphs string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, w.file.Close()) }()
+	defer func() { err = errors.Join(err, w.close()) }()
 	write := func(name string, build func(*builder)) error {
 		file, err := os.Create(filepath.Join(graphs, name))
 		if err != nil {

@@ -80,7 +80,7 @@ func (m *Model) SharesTokens(other model.Model) bool {
 
 // Close frees the model. No transcription may be in progress.
 func (m *Model) Close() error {
-	err := m.weights.file.Close()
+	err := m.weights.close()
 	for _, session := range []*onnx.Session{m.encoder, m.decoder, m.rushedEncoder} {
 		if session != nil {
 			err = errors.Join(err, session.Close())

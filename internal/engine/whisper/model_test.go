@@ -46,7 +46,28 @@ func TestWeightsOfEachPrecision(t *testing.T) {
 		if w.read("x", 2, got) == nil || w.read("y", 0, got) == nil {
 			t.Errorf("%v: read what is not there", dtype)
 		}
-		w.file.Close()
+		w.close()
+	}
+}
+
+func TestWeightsInShards(t *testing.T) {
+	dir := t.TempDir()
+	files := map[string][]byte{
+		model.ShardIndex: []byte(`{"weight_map": {"model.x": "x.safetensors", "model.long": "long.safetensors"}}`),
+	}
+	for name, data := range map[string][]byte{"x": {0, 0x3e}, "long": {0, 0xc0}} {
+		view := must(safetensors.NewTensorView(safetensors.F16, []uint64{1}, data))
+		files[name+".safetensors"] = must(safetensors.Serialize(map[string]safetensors.TensorView{"model." + name: view}, nil))
+	}
+	for name, data := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w, got := must(openWeights(dir)), make([]float32, 2)
+	err := errors.Join(w.read("x", 0, got[:1]), w.read("long", 0, got[1:]), w.close())
+	if err != nil || !slices.Equal(got, []float32{1.5, -2}) {
+		t.Errorf("read %v, %v", got, err)
 	}
 }
 

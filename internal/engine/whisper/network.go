@@ -53,7 +53,8 @@ func resize[T any](buffer *[]T, length int) []T {
 
 // encode listens to the clips, one after another, followed by silence.
 func (n *network) encode(ctx context.Context, encoder *onnx.Session, s *Spectrogram, clips []model.Clip, silence int) error {
-	encoded := framesOf(clips...) + silence
+	encoded := framesOf(clips...)
+	encoded += n.padding(encoded, silence)
 	if encoded > n.SourcePositions {
 		return fmt.Errorf("a window of %d frames is more than the model's %d", encoded, n.SourcePositions)
 	}

@@ -22,7 +22,18 @@ const (
 	// Silence next to the speech does depend on it, and is encoded in every
 	// pass. Less does for speech that goes on, whose end will be decoded again.
 	padFrames, openPadFrames = 32, 16
+
+	// The deepest encoders stop after a word or two, or leave out punctuation, unless they get more.
+	deepLayers, deepPadFrames = 32, 300
 )
+
+// padding returns the silence to encode after some frames, given what a small model needs.
+func (c *config) padding(frames, usual int) int {
+	if c.EncoderLayers < deepLayers {
+		return usual
+	}
+	return max(usual, min(deepPadFrames, c.SourcePositions-frames))
+}
 
 // remembered holds the sampled frames' values [rememberedFrames, width], by name.
 type remembered map[string][]float32

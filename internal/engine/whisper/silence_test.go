@@ -19,3 +19,12 @@ func TestWeightedFramesAddUpToTheFullWindow(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyDeepEncodersGetLongPaddingAndItFitsTheWindow(t *testing.T) {
+	for _, c := range []struct{ layers, frames, want int }{{12, 100, padFrames}, {32, 100, 300}, {32, 1400, 100}} {
+		sizes := config{EncoderLayers: c.layers, SourcePositions: 1500}
+		if got := sizes.padding(c.frames, padFrames); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+	}
+}

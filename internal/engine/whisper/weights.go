@@ -12,48 +12,79 @@ import (
 
 	"github.com/nlpodyssey/safetensors"
 	"github.com/x448/float16"
+
+	"captions/internal/engine/model"
 )
 
 const tokenEmbedding = "decoder.embed_tokens.weight"
 
-// weights reads parts of a safetensors file, which is never held in memory.
+// weights reads parts of a checkpoint's safetensors files, which are never held in memory.
 type weights struct {
-	file    *os.File
-	data    int64 // where the tensors begin
-	tensors map[string]*safetensors.TensorInfo
+	dir     string
+	files   []*os.File
+	tensors map[string]*tensor
+}
+
+type tensor struct {
+	*safetensors.TensorInfo
+	file *os.File
+	data int64 // where the file's tensors begin
 }
 
 func openWeights(dir string) (*weights, error) {
-	file, err := os.Open(filepath.Join(dir, "model.safetensors"))
+	names, err := model.WeightFiles(dir)
 	if err != nil {
 		return nil, err
 	}
+	w := &weights{dir: dir, tensors: map[string]*tensor{}}
+	for _, name := range names {
+		if err := w.add(filepath.Join(dir, name)); err != nil {
+			return nil, errors.Join(err, w.close())
+		}
+	}
+	return w, nil
+}
+
+func (w *weights) add(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	w.files = append(w.files, file)
 	var size int64
 	var header safetensors.Metadata
 	if err = binary.Read(file, binary.LittleEndian, &size); err == nil {
 		err = json.NewDecoder(io.LimitReader(file, size)).Decode(&header)
 	}
 	if err != nil {
-		return nil, errors.Join(
-			fmt.Errorf("%s is not a safetensors file (in a Git clone, run `git lfs pull`): %w", file.Name(), err),
-			file.Close())
+		return fmt.Errorf("%s is not a safetensors file (in a Git clone, run `git lfs pull`): %w", path, err)
 	}
-	return &weights{file, 8 + size, header.Tensors()}, nil
+	for name, info := range header.Tensors() {
+		w.tensors[name] = &tensor{info, file, 8 + size}
+	}
+	return nil
+}
+
+func (w *weights) close() (err error) {
+	for _, file := range w.files {
+		err = errors.Join(err, file.Close())
+	}
+	return err
 }
 
 // read fills dst with a tensor's elements, from element number first.
 func (w *weights) read(name string, first int, dst []float32) error {
 	info := w.tensors["model."+name]
 	if info == nil {
-		return fmt.Errorf("%s has no tensor model.%s", w.file.Name(), name)
+		return fmt.Errorf("the weights in %s have no tensor model.%s", w.dir, name)
 	}
 	size := int(info.DType.Size())
 	if uint64((first+len(dst))*size) > info.DataOffsets[1]-info.DataOffsets[0] {
 		return fmt.Errorf("tensor %s has shape %v, less than config.json implies", name, info.Shape)
 	}
 	raw := make([]byte, len(dst)*size)
-	if _, err := w.file.ReadAt(raw, w.data+int64(info.DataOffsets[0])+int64(first*size)); err != nil {
-		return fmt.Errorf("%s is cut short or unreadable: %w", w.file.Name(), err)
+	if _, err := info.file.ReadAt(raw, info.data+int64(info.DataOffsets[0])+int64(first*size)); err != nil {
+		return fmt.Errorf("%s is cut short or unreadable: %w", info.file.Name(), err)
 	}
 	for i := range dst {
 		switch info.DType {

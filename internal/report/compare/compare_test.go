@@ -39,6 +39,11 @@ func TestAPresetIsOneCause(t *testing.T) {
 		if got := differences(run("balanced", "base", "same"), run("accurate", "small", partials)); got != want {
 			t.Errorf("differences = %q, want %q", got, want)
 		}
+		a, b := run("balanced", "base", "same"), run("accurate", "small", partials)
+		a.Settings["preset"], b.Settings["preset"] = setting("auto", "balanced"), setting("auto", "accurate")
+		if got := differences(a, b); got != want {
+			t.Errorf("with auto, differences = %q, want %q", got, want)
+		}
 	}
 }
 

@@ -121,6 +121,8 @@ func settingDifference(name string, a, b *ledger.Header) (Difference, []string) 
 		d.Aside = "does not affect timing"
 	case name == "dialect" || name == "region":
 		return d, []string{"server"} // they come with a server, however it was chosen
+	case name == "preset" && x.Effective != nil && y.Effective != nil:
+		// Even if both asked for auto, the models follow it.
 	case chosenByPreset(name, a) && chosenByPreset(name, b) && x.Requested != y.Requested:
 		return d, []string{"preset"}
 	case x.Requested != y.Requested:
@@ -139,8 +141,10 @@ func settingDifference(name string, a, b *ledger.Header) (Difference, []string) 
 // chosenByPreset reports whether a run asked for the value that its preset gives a setting.
 func chosenByPreset(name string, h *ledger.Header) bool {
 	preset := h.Settings["preset"]
-	set, err := settings.Default().With("preset", preset.Requested)
-	return err == nil && preset.Effective != nil && name != "preset" && set.Text(name) == h.Settings[name].Requested
+	if preset.Effective == nil || name == "preset" {
+		return false
+	}
+	return settings.Default().WithPick(*preset.Effective).Text(name) == h.Settings[name].Requested
 }
 
 func describeSetting(s ledger.Setting, recorded bool) string {

@@ -1,12 +1,12 @@
-package pipeline
+package cputime
 
 import (
 	"syscall"
 	"time"
 )
 
-// processCPU returns the CPU time of this process.
-func processCPU() time.Duration {
+// Process returns the CPU time of this process.
+func Process() time.Duration {
 	var created, exited, kernel, user syscall.Filetime
 	process, err := syscall.GetCurrentProcess()
 	if err != nil || syscall.GetProcessTimes(process, &created, &exited, &kernel, &user) != nil {

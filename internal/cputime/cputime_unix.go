@@ -1,14 +1,15 @@
 //go:build unix
 
-package pipeline
+// Package cputime reads how much processor time has been used.
+package cputime
 
 import (
 	"syscall"
 	"time"
 )
 
-// processCPU returns the CPU time of this process.
-func processCPU() time.Duration {
+// Process returns the CPU time of this process.
+func Process() time.Duration {
 	var usage syscall.Rusage
 	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
 		return 0
