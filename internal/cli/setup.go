@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) setupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "setup", Short: "Download the model and runtime, so that later runs need no network", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "setup", Short: "Download or repair the model and runtime, so that later runs need no network", Args: cobra.NoArgs}
 	format := formatFlag(cmd, "text", "json")
 	runtimeOnly := cmd.Flags().Bool("runtime-only", false, "leave out the Whisper model")
 	retime := cmd.Flags().Bool("retime", false, "time this machine again, for --preset auto")
@@ -48,13 +48,18 @@ func (a *app) setupCommand() *cobra.Command {
 // setup also returns the preset that chose the models, if one did.
 func (a *app) setup(ctx context.Context, runtimeOnly, retime bool) (files engine.Files, preset string, err error) {
 	host, set := a.host(), a.settings
+	host.Repair = true
 	switch {
 	case retime && (runtimeOnly || !set.AwaitsPick()):
 		return files, "", usagef("--retime is for --preset auto; drop it, or the setting that chooses the model")
 	case runtimeOnly:
 		files, err = engine.SetupRuntime(ctx, host.EngineConfig(set))
 		return files, "", err
-	case set.AwaitsPick():
+	}
+	if err := engine.RepairCache(ctx, host.EngineConfig(set)); err != nil {
+		return files, "", err
+	}
+	if set.AwaitsPick() {
 		if set, err = host.SetupAuto(ctx, set, retime); err != nil {
 			return files, "", err
 		}

@@ -15,6 +15,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/record"
+	"captions/internal/servers"
 	"captions/ledger"
 	"captions/live"
 	"captions/settings"
@@ -112,7 +113,11 @@ func judgeCallbacks(run *ledger.Run) Finding {
 func examineServer(ctx context.Context, client *live.Client, o live.Options) []Finding {
 	o.Input, o.Replay.Embedded, o.Discard = "a.wav", true, true
 	o.Settings = map[string]string{"fallback": ""} // one would hide a primary that is down
-	if err := client.Prepare(ctx, o); err != nil {
+	err := servers.Host{Executable: o.Program.Executable}.Verify(ctx, o.Config)
+	if err == nil {
+		err = client.Prepare(ctx, o)
+	}
+	if err != nil {
 		check, others := "model", []string{"server", "key", "round trip", "headroom"}
 		if errors.As(err, new(settings.Error)) {
 			check, others[0] = "server", "model"

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/rs/zerolog"
 
@@ -26,6 +28,9 @@ type Config struct {
 	Executable   string    // the captions program, whose archive may bundle the runtime; "" is none
 	Progress     io.Writer // for download bars; nil is silent
 	Log          zerolog.Logger
+	Repair       bool // replace damaged files in the cache, which are otherwise an error
+
+	scrutiny assets.Scrutiny
 }
 
 // Files are the paths of what the engine runs on. The licences of a cached
@@ -54,19 +59,30 @@ func Setup(ctx context.Context, cfg Config) (Files, error) {
 	return in.Files, err
 }
 
-// Cached reports whether Load has nothing to fetch or prepare.
+// Cached reports whether Load has nothing to fetch or prepare. Damage is left for Load to name.
 func Cached(cfg Config) bool {
-	_, err := install(context.Background(), cfg, true)
-	return err == nil && (cfg.PartialModel == "" || Cached(cfg.with(cfg.PartialModel)))
+	cfg.scrutiny = assets.Unchecked
+	return !slices.ContainsFunc(cfg.models(), func(name string) bool {
+		_, err := install(context.Background(), cfg.with(name), true)
+		return err != nil
+	})
 }
 
 // Downloaded reports whether the checkpoint of Model is in the cache.
 func Downloaded(cfg Config) bool {
+	cfg.scrutiny = assets.Unchecked
 	store, err := cfg.store(true)
 	if err == nil {
 		_, err = store.Checkpoint(context.Background(), cfg.Model)
 	}
 	return err == nil
+}
+
+func (cfg Config) models() []string {
+	if cfg.PartialModel == "" {
+		return []string{cmp.Or(cfg.Model, "base")}
+	}
+	return []string{cmp.Or(cfg.Model, "base"), cfg.PartialModel}
 }
 
 // with returns the settings for one model alone.
@@ -91,7 +107,10 @@ func (cfg Config) store(lookOnly bool) (store assets.Store, err error) {
 			return store, fmt.Errorf("--onnxruntime %s is not a file; give the library's path, or leave the flag out", cfg.Runtime)
 		}
 	}
-	store = assets.Store{Dir: cfg.CacheDir, Executable: cfg.Executable, Progress: cfg.Progress, LookOnly: lookOnly}
+	store = assets.Store{
+		Dir: cfg.CacheDir, Executable: cfg.Executable, Progress: cfg.Progress,
+		LookOnly: lookOnly, Scrutiny: cfg.scrutiny, Repair: cfg.Repair,
+	}
 	if store.Dir == "" {
 		store.Dir, err = assets.DefaultDir()
 	}
@@ -114,6 +133,10 @@ func (f *Files) addRuntime(ctx context.Context, store assets.Store, given string
 // start loads the library, and returns its version.
 func (f Files) start() (string, error) {
 	version, err := onnx.Start(f.Runtime)
+	if errors.Is(err, onnx.ErrCutShort) {
+		return "", fmt.Errorf("%s is damaged: %w; copy it again from where it came, "+
+			"or do without it and run `captions setup`", f.Runtime, err)
+	}
 	if err != nil {
 		return "", fmt.Errorf("start ONNX Runtime from %s: %w; give --onnxruntime a library of version 1.32 or later", f.Runtime, err)
 	}
@@ -156,8 +179,11 @@ func install(ctx context.Context, cfg Config, lookOnly bool) (in installation, e
 		}
 		return nil
 	})
-	if err != nil {
+	if assets.Damaged(err) && strings.HasPrefix(in.checkpoint.Revision, "local-") {
+		return in, fmt.Errorf("%w, with --model %s", err, in.checkpoint.Name)
+	}
+	if err != nil && !assets.Damaged(err) {
 		return in, fmt.Errorf("prepare model %s: %w", in.checkpoint.Name, err)
 	}
-	return in, nil
+	return in, err
 }

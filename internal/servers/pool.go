@@ -26,14 +26,28 @@ type Host struct {
 	Progress io.Writer
 	// Executable is the captions program, or "" in a program that only imports it.
 	Executable string
+	// Repair replaces damaged files in the cache, which are otherwise an error.
+	Repair bool
 }
 
 // EngineConfig returns the engine's share of the settings.
 func (h Host) EngineConfig(set settings.Set) engine.Config {
 	return engine.Config{
 		Model: set.Model, PartialModel: set.PartialModel, Runtime: set.ONNXRuntime, Threads: set.Threads,
-		Progress: h.Progress, Log: h.Log, Executable: h.Executable,
+		Progress: h.Progress, Log: h.Log, Executable: h.Executable, Repair: h.Repair,
 	}
+}
+
+// Verify names a damaged file, if the server or the fallback of the settings is built in and has one.
+func (h Host) Verify(ctx context.Context, set settings.Set) error {
+	chosen, _ := Choose(set) // a run says what is wrong with them
+	for _, s := range chosen {
+		if s.Builtin() {
+			preset, _ := h.Pick(s.Settings)
+			return engine.Verify(ctx, h.EngineConfig(s.Settings.WithPick(preset)))
+		}
+	}
+	return nil
 }
 
 // A Pool keeps built-in recognizers loaded until it is closed. The zero value

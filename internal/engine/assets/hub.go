@@ -75,22 +75,40 @@ type Checkpoint struct {
 	Revision string // the commit; for a folder, a digest that changes with its files
 }
 
+// FullName gives tiny, base and small their repository's id, and leaves other names alone.
+func FullName(name string) string {
+	id := "openai/whisper-" + strings.ToLower(name)
+	if _, pinned := pins[id]; pinned {
+		return id
+	}
+	return name
+}
+
+// Models lists the repositories that the cache has files of.
+func (s Store) Models() (ids []string) {
+	entries, _ := os.ReadDir(filepath.Join(s.Dir, "models")) // a new cache has none
+	for _, entry := range entries {
+		ids = append(ids, strings.Replace(entry.Name(), "--", "/", 1))
+	}
+	return ids
+}
+
 // Checkpoint finds tiny, base, small, a folder or a Hugging Face repository.
 func (s Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error) {
-	id := "openai/whisper-" + strings.ToLower(name)
-	if _, pinned := pins[id]; !pinned {
+	id := FullName(name)
+	if id == name {
 		if exists(name) {
 			return folder(name)
 		}
-		if id = name; !repositoryID.MatchString(id) {
+		if !repositoryID.MatchString(id) {
 			return Checkpoint{}, fmt.Errorf("there is no model or folder %q; give --model tiny, base, small, "+
 				"a Hugging Face id such as openai/whisper-medium, or a checkpoint's folder", name)
 		}
 	}
 	c, err := s.repository(ctx, id)
 	switch code := status(err); {
-	case err == nil:
-		return c, nil
+	case err == nil || Damaged(err):
+		return c, err
 	case code == http.StatusUnauthorized || code == http.StatusForbidden || code == http.StatusNotFound:
 		return c, fmt.Errorf("fetch model %s: %w; check the name, that it has safetensors weights, "+
 			"and HF_TOKEN if it is private", id, err)
@@ -143,7 +161,9 @@ func (s Store) repository(ctx context.Context, id string) (Checkpoint, error) {
 	fetch := func(file, hash string) error {
 		r := hubFile(id, p.revision, file)
 		r.sha256 = hash
-		return s.Ensure(ctx, filepath.Join(c.Dir, file), func(partial string) error { return s.download(ctx, r, partial) })
+		return s.ensure(ctx, filepath.Join(c.Dir, file), hash, func(partial string) error {
+			return s.download(ctx, r, partial)
+		})
 	}
 
 	err := fetch("config.json", p.config)

@@ -19,6 +19,9 @@ func Start(library string) (string, error) {
 	if ort.IsInitialized() {
 		return ort.GetVersion(), nil
 	}
+	if err := checkWhole(library); err != nil {
+		return "", err
+	}
 	if !optOutOfTelemetry() {
 		return "", errors.New("cannot set ORT_DISABLE_TELEMETRY")
 	}
