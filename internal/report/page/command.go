@@ -111,6 +111,9 @@ func changedSettings(h *ledger.Header) (changes []experiments.Assignment) {
 	set := settings.Default()
 	for _, setting := range settings.Table {
 		entry, ok := h.Settings[setting.Name]
+		if setting.Name == "preset" && entry.Effective != nil {
+			entry.Requested = *entry.Effective // auto may pick another next time
+		}
 		if !ok || entry.Effective == nil || entry.Requested == set.Text(setting.Name) {
 			continue
 		}
@@ -152,7 +155,20 @@ func experimentCommand(r *experiments.Record) *command {
 	for _, a := range given {
 		c.addSetting(a)
 	}
+	if leftToAuto(r) {
+		c.add("--preset", r.AutoPreset)
+	}
 	return c
+}
+
+// leftToAuto reports whether --preset auto chose the models, which it may not do alike next time.
+func leftToAuto(r *experiments.Record) bool {
+	chooses := func(a experiments.Assignment) bool {
+		return a.Name == "model" || a.Name == "preset" && a.Value != settings.PresetAuto ||
+			a.Name == "server" && a.Value != settings.Builtin
+	}
+	varies := func(s experiments.Sweep) bool { return s.Setting == "preset" }
+	return r.AutoPreset != "" && !slices.ContainsFunc(r.Settings, chooses) && !slices.ContainsFunc(r.Sweeps, varies)
 }
 
 func (c *command) addSweep(r *experiments.Record, sweep experiments.Sweep) {

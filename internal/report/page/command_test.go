@@ -52,6 +52,7 @@ func TestCommandRepeatsARun(t *testing.T) {
 			"-2s",
 		),
 	}
+	h.Settings["preset"] = ledger.Setting{Requested: "auto", Effective: new("fast")}
 	h.Settings["device"] = ledger.Setting{Requested: "USB"} // it had no effect
 	page := runPage(t, ledgertest.Run{Header: h})
 	want := []string{
@@ -67,10 +68,11 @@ func TestCommandRepeatsARun(t *testing.T) {
 func TestCommandRepeatsAnExperiment(t *testing.T) {
 	archive, record := sweep(t, 0, 50*time.Millisecond)
 	record.Seed, record.Playback.To, record.Sweeps[0].Values[1].Text = 7, time.Minute, `a, "b"`
+	record.AutoPreset = "accurate"
 	record.Settings = []experiments.Assignment{{Name: "net-delay", Value: "0s"}, {Name: "language", Value: "en"}}
 	want := []string{
 		"replay", "--fixture", "a.wav", "--to", "1m0s", "--vary", `net-delay=0s,"a, ""b"""`,
-		"--runs", "6", "--seed", "7", "--language", "en",
+		"--runs", "6", "--seed", "7", "--language", "en", "--preset", "accurate",
 	}
 	if got := arguments(t, experimentPage(t, archive, record)); !slices.Equal(got, want) {
 		t.Errorf(" got %q\nwant %q", got, want)
