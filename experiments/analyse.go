@@ -62,7 +62,9 @@ type Arm struct {
 // Analyse computes an experiment's figures from its ledgers. A sample with a
 // missing or damaged ledger is left out, and a note says so.
 func Analyse(archive ledger.Archive, r *Record) *Result {
-	result := &Result{ID: r.ID, Started: r.Started, Command: r.Command, Label: r.Label, Seed: r.Seed, Experiments: []Experiment{}}
+	result := &Result{
+		ID: r.ID, Started: r.Started, Command: r.Command, Label: r.Label, Seed: r.Seed, Experiments: []Experiment{},
+	}
 	result.Done, result.Planned = r.Progress()
 	for _, f := range r.Fixtures {
 		result.Fixtures = append(result.Fixtures, f.Path)

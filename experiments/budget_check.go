@@ -36,7 +36,8 @@ func CheckResult(budgets []Budget, result *Result) error {
 					subject = " at " + e.Setting + "=" + arm.Value
 				}
 				if faults := b.faults(&arm); len(faults) > 0 {
-					broken = append(broken, fmt.Errorf("budget %v is broken%s: %s", b, subject, strings.Join(faults, "; ")))
+					broken = append(broken, fmt.Errorf("budget %v is broken%s: %s", b, subject,
+						strings.Join(faults, "; ")))
 				}
 			}
 		}
@@ -72,7 +73,8 @@ func (b Budget) faults(arm *Arm) (faults []string) {
 		statistic := statistics[b.statistic]
 		value := *statistic.of(figure.Distribution)
 		say(!b.allows(float64(value)), "it is %.1fms (n=%d)", value, figure.N)
-		say(figure.N < statistic.needs, "a %s needs at least %d samples, and has %d, so give more speech or more --runs",
+		say(figure.N < statistic.needs,
+			"a %s needs at least %d samples, and has %d, so give more speech or more --runs",
 			b.statistic, statistic.needs, figure.N)
 	}
 	say(len(arm.unreadable) > 0, "%d of its runs cannot be read", len(arm.unreadable))

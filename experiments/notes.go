@@ -43,7 +43,8 @@ var noteRules = []struct {
 func notesOn(e *Experiment, sweep Sweep) []Note {
 	notes := []Note{}
 	if p := sweep.Pinned; p != nil {
-		notes = append(notes, Note{"pinned", fmt.Sprintf("%s was pinned to %s, since it would otherwise adapt to each value; give --%s to pin it elsewhere.", p.Name, p.Value, p.Name)})
+		notes = append(notes, Note{"pinned", fmt.Sprintf("%s was pinned to %s, "+
+			"since it would otherwise adapt to each value; give --%s to pin it elsewhere.", p.Name, p.Value, p.Name)})
 	}
 	for _, rule := range noteRules {
 		for _, text := range rule.find(e) {
@@ -76,7 +77,8 @@ func (e *Experiment) where(sentence string, test func(*Arm) bool) []string {
 func unreadableRuns(e *Experiment) (found []string) {
 	for _, arm := range e.Arms {
 		if len(arm.unreadable) > 0 {
-			found = append(found, fmt.Sprintf("%d of the runs at %s cannot be read, and are left out: %v.", len(arm.unreadable), arm.Value, arm.unreadable[0]))
+			found = append(found, fmt.Sprintf("%d of the runs at %s cannot be read, and are left out: %v.",
+				len(arm.unreadable), arm.Value, arm.unreadable[0]))
 		}
 	}
 	return found
@@ -87,7 +89,8 @@ func tooFewRuns(e *Experiment) []string {
 	for _, arm := range e.Arms {
 		final := arm.Metrics[e.Judged]
 		if final.Change != nil && final.Change.Verdict == stats.TooFew {
-			return []string{fmt.Sprintf("Too few runs to tell a change from noise: that needs at least %d per value, and a median's 95%% interval needs %d (--runs).", e.RunsNeeded, stats.MinForInterval)}
+			return []string{fmt.Sprintf("Too few runs to tell a change from noise: that needs at least %d per value, "+
+				"and a median's 95%% interval needs %d (--runs).", e.RunsNeeded, stats.MinForInterval)}
 		}
 		noInterval = noInterval || final.Samples > 0 && final.Interval == nil
 	}
@@ -133,7 +136,8 @@ func clamped(e *Experiment) (found []string) {
 
 // isClamp tells a value that was overruled from one that was spelt out, rounded, or left to the program.
 func isClamp(setting, requested, effective string) bool {
-	if slices.Contains([]string{"model", "partial-model", "device", "server", "language"}, setting) || slices.Contains([]string{"", "auto", effective}, requested) {
+	if slices.Contains([]string{"model", "partial-model", "device", "server", "language"}, setting) ||
+		slices.Contains([]string{"", "auto", effective}, requested) {
 		return false
 	}
 	want, errWant := time.ParseDuration(requested)
@@ -154,7 +158,8 @@ func sameExperiment(e *Experiment) (found []string) {
 		if len(arm.Loaded) == 0 {
 			continue
 		}
-		if g := slices.IndexFunc(groups, func(g []*Arm) bool { return maps.Equal(inEffect(g[0]), inEffect(arm)) }); g >= 0 {
+		same := func(g []*Arm) bool { return maps.Equal(inEffect(g[0]), inEffect(arm)) }
+		if g := slices.IndexFunc(groups, same); g >= 0 {
 			groups[g] = append(groups[g], arm)
 		} else {
 			groups = append(groups, []*Arm{arm})
@@ -166,7 +171,8 @@ func sameExperiment(e *Experiment) (found []string) {
 			values = append(values, arm.Value)
 		}
 		if len(values) > 1 {
-			found = append(found, strings.Join(values, " and ")+" ran with the same settings in effect: they are one experiment, and differ by chance alone.")
+			found = append(found, strings.Join(values, " and ")+
+				" ran with the same settings in effect: they are one experiment, and differ by chance alone.")
 		}
 	}
 	return found
@@ -199,15 +205,19 @@ func pacingSlipped(e *Experiment) []string {
 	if slipped == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Pacing slipped in %d of %d runs (p95 up to %.0f ms): the machine was busy, which adds to every figure. Stop other work and repeat.", slipped, runs, worst)}
+	return []string{fmt.Sprintf("Pacing slipped in %d of %d runs (p95 up to %.0f ms): the machine was busy, "+
+		"which adds to every figure. Stop other work and repeat.", slipped, runs, worst)}
 }
 
 func machineBusy(e *Experiment) []string {
-	saturated := e.where("The replay itself used over 80% of the machine's CPUs%s, so client and recognizer slowed each other; try a smaller --model or a --server elsewhere.", func(a *Arm) bool {
-		h := &a.Loaded[0].Header
-		return a.Price.CPU != nil && *a.Price.CPU*float64(h.Streams) > 0.8*float64(h.Host.CPUs)
-	})
-	return append(saturated, e.where("The input overflowed%s: the machine was too busy for the device; try --host-latency high.", func(a *Arm) bool {
+	saturated := e.where("The replay itself used over 80% of the machine's CPUs%s, "+
+		"so client and recognizer slowed each other; try a smaller --model or a --server elsewhere.",
+		func(a *Arm) bool {
+			h := &a.Loaded[0].Header
+			return a.Price.CPU != nil && *a.Price.CPU*float64(h.Streams) > 0.8*float64(h.Host.CPUs)
+		})
+	return append(saturated, e.where("The input overflowed%s: the machine was too busy for the device; "+
+		"try --host-latency high.", func(a *Arm) bool {
 		return slices.ContainsFunc(a.Loaded, func(run *ledger.Run) bool { return run.Summary.Overflows > 0 })
 	})...)
 }

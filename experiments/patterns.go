@@ -18,7 +18,8 @@ func partName(metric string) string { return metric[strings.Index(metric, ".")+1
 func firstIsSlow(e *Experiment) (found []string) {
 	for _, name := range []string{FirstLatency, FinalLatency} {
 		metric, _ := ledger.FindMetric(name)
-		sentence := "Only the first utterance is slow in " + name + "%s: a cost paid once per run, such as connecting or detecting the language (--language)."
+		sentence := "Only the first utterance is slow in " + name + "%s: a cost paid once per run, " +
+			"such as connecting or detecting the language (--language)."
 		found = append(found, e.where(sentence, func(a *Arm) bool {
 			slow := 0
 			for _, run := range a.Loaded {
@@ -49,7 +50,8 @@ func jumpsInMultiples(e *Experiment) (found []string) {
 				if name == "final.transport" {
 					cause = "the mark of extra round trips, retransmission or delayed acknowledgement"
 				}
-				found = append(found, fmt.Sprintf("%s jumps in multiples of %.0f ms at %s: %s.", partName(name), step, arm.Value, cause))
+				found = append(found, fmt.Sprintf("%s jumps in multiples of %.0f ms at %s: %s.", partName(name), step,
+					arm.Value, cause))
 			}
 		}
 	}
@@ -110,7 +112,9 @@ func findStep(all []observation) (step float64, ok bool) {
 		}
 	}
 	step = slices.Min(gaps)
-	uneven := slices.ContainsFunc(gaps, func(gap float64) bool { return math.Abs(math.Remainder(gap, step)) > levelWidth/2 })
+	uneven := slices.ContainsFunc(gaps, func(gap float64) bool {
+		return math.Abs(math.Remainder(gap, step)) > levelWidth/2
+	})
 	return step, step >= smallestStep && !uneven
 }
 
@@ -130,16 +134,23 @@ func growsWithStreams(e *Experiment) (found []string) {
 	}
 	for _, name := range Parts {
 		if change := farthest.Metrics[name].Change; change != nil && change.Verdict == grown {
-			cause := map[string]string{"final.capture": "this machine is short of CPU", "final.transport": "the link is full, or the server is slow to read"}[name]
-			found = append(found, fmt.Sprintf("%s grows with streams, by %.0f ms between %s and %s: %s.", partName(name), math.Abs(change.Shift),
-				baseline.Value, farthest.Value, cmp.Or(cause, "they queue for the recognizer; try a smaller --model or more cores")))
+			cause := map[string]string{
+				"final.capture":   "this machine is short of CPU",
+				"final.transport": "the link is full, or the server is slow to read",
+			}[name]
+			found = append(found, fmt.Sprintf("%s grows with streams, by %.0f ms between %s and %s: %s.",
+				partName(name), math.Abs(change.Shift), baseline.Value, farthest.Value,
+				cmp.Or(cause, "they queue for the recognizer; try a smaller --model or more cores")))
 		}
 	}
 	return found
 }
 
 func unexplained(e *Experiment) []string {
-	return e.where("Final latency moved%s, but no segment did: the change is spread thinly, or moves between segments from run to run. More --runs may place it.", func(a *Arm) bool {
-		return a.Metrics[FinalLatency].Change.Significant() && !slices.ContainsFunc(FinalParts, func(name string) bool { return a.Metrics[name].Change.Significant() })
+	return e.where("Final latency moved%s, but no segment did: the change is spread thinly, "+
+		"or moves between segments from run to run. More --runs may place it.", func(a *Arm) bool {
+		return a.Metrics[FinalLatency].Change.Significant() && !slices.ContainsFunc(FinalParts, func(name string) bool {
+			return a.Metrics[name].Change.Significant()
+		})
 	})
 }

@@ -74,9 +74,11 @@ func (r *replay) load(path string, record *Record) error {
 		case e.Text != nil:
 			final := e.Type == ledger.TypeFinal
 			text := stabilizer.Add(e.Text.Utterance, e.Text.Text, final)
-			r.shown = append(r.shown, score.Shown{At: e.T.Duration(), Utterance: e.Text.Utterance, Text: text, Final: final})
+			r.shown = append(r.shown, score.Shown{At: e.T.Duration(), Utterance: e.Text.Utterance, Text: text,
+				Final: final})
 		case e.Stamps != nil && len(e.Stamps.Chunks.Pos) > 0 && len(e.Stamps.Chunks.Start) > 0:
-			r.anchors = append(r.anchors, anchor{e.Stamps.Chunks.Pos[0].Duration(), e.Stamps.Chunks.Start[0].Duration()})
+			r.anchors = append(r.anchors,
+				anchor{e.Stamps.Chunks.Pos[0].Duration(), e.Stamps.Chunks.Start[0].Duration()})
 		}
 		return true
 	})

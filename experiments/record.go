@@ -213,7 +213,8 @@ func (r *Record) swept() []int {
 // check makes sure that a record from a file can be indexed.
 func (r *Record) check() error {
 	if r.Version > Version {
-		return fmt.Errorf("its format is version %d, and this build reads up to %d; upgrade captions", r.Version, Version)
+		return fmt.Errorf("its format is version %d, and this build reads up to %d; upgrade captions", r.Version,
+			Version)
 	}
 	ok := r.Version >= 1 && isID(r.ID) && len(r.Fixtures) > 0 && r.Rounds >= 0 && r.Rounds <= MaxRuns
 	conditions := r.swept()

@@ -105,7 +105,8 @@ func (r *Runner) warmUp(ctx context.Context, c Condition) error {
 // sample plays each fixture that a condition has not yet had in the round.
 func (r *Runner) sample(ctx context.Context, round, condition int) error {
 	for fixture := range r.Record.Fixtures {
-		if slices.ContainsFunc(r.Record.Takes, func(t Take) bool { return t.Round == round && t.Condition == condition && t.Fixture == fixture }) {
+		same := func(t Take) bool { return t.Round == round && t.Condition == condition && t.Fixture == fixture }
+		if slices.ContainsFunc(r.Record.Takes, same) {
 			continue
 		}
 		if err := r.take(ctx, Take{Round: round, Condition: condition, Fixture: fixture}); err != nil {
@@ -128,7 +129,10 @@ func (r *Runner) take(ctx context.Context, take Take) error {
 	ids, errs := make([]string, streams), make([]error, streams)
 	var running sync.WaitGroup
 	for i := range streams {
-		job := Job{Changes: condition.Changes, Fixture: record.Fixtures[take.Fixture], LeadIn: round.LeadIn, Seed: round.Seed + uint64(i)}
+		job := Job{
+			Changes: condition.Changes, Fixture: record.Fixtures[take.Fixture], LeadIn: round.LeadIn,
+			Seed: round.Seed + uint64(i),
+		}
 		job.Reference = record.Reference(job.Fixture, job.LeadIn)
 		running.Go(func() { ids[i], errs[i] = r.Run(ctx, job) })
 	}

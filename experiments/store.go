@@ -88,7 +88,9 @@ func (s Store) List() (records []*Record, damaged []error, err error) {
 			records = append(records, r)
 		}
 	}
-	slices.SortFunc(records, func(a, b *Record) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(records, func(a, b *Record) int {
+		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
+	})
 	return records, damaged, err
 }
 
@@ -101,14 +103,18 @@ func (s Store) Find(ref string) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids = slices.DeleteFunc(ids, func(id string) bool { return ref == "" || !strings.Contains(id, strings.ToLower(ref)) })
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		return ref == "" || !strings.Contains(id, strings.ToLower(ref))
+	})
 	switch len(ids) {
 	case 0:
-		return nil, fmt.Errorf("%w as %q in %s; `captions runs list` shows what there is", ErrNotFound, ref, s.Archive.Dir)
+		return nil, fmt.Errorf("%w as %q in %s; `captions runs list` shows what there is", ErrNotFound, ref,
+			s.Archive.Dir)
 	case 1:
 		return s.Load(ids[0])
 	}
-	return nil, fmt.Errorf("%q fits %d experiments, such as %s and %s; give more of the ID", ref, len(ids), ids[0], ids[1])
+	return nil, fmt.Errorf("%q fits %d experiments, such as %s and %s; give more of the ID", ref, len(ids), ids[0],
+		ids[1])
 }
 
 func (s Store) last() (*Record, error) {
@@ -117,7 +123,8 @@ func (s Store) last() (*Record, error) {
 	case err != nil:
 		return nil, err
 	case len(records) == 0:
-		return nil, errors.Join(append(damaged, fmt.Errorf("%w in %s yet; `captions replay` makes one", ErrNotFound, s.Archive.Dir))...)
+		return nil, errors.Join(append(damaged,
+			fmt.Errorf("%w in %s yet; `captions replay` makes one", ErrNotFound, s.Archive.Dir))...)
 	}
 	return records[len(records)-1], nil
 }

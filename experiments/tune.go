@@ -133,10 +133,12 @@ func (t *Tuner) measureBaseline(ctx context.Context) error {
 	t.best = t.baseline
 	goal := record.Search.goal()
 	if goal != FinalLatency && t.best.Metrics[goal].P50 == nil && len(SampleOf(t.best.Loaded...)) > 0 {
-		return fmt.Errorf("the baseline has no %s; without word times from the server, `captions align` makes them", goal)
+		return fmt.Errorf("the baseline has no %s; without word times from the server, `captions align` makes them",
+			goal)
 	}
 	if t.best.Metrics[goal].P50 == nil {
-		return errors.New("the baseline gave no final to time; tune needs a fixture with speech, and settings that keep up with it")
+		return errors.New("the baseline gave no final to time; tune needs a fixture with speech, " +
+			"and settings that keep up with it")
 	}
 	return nil
 }

@@ -59,7 +59,10 @@ func (s *Search) goal() string { return cmp.Or(s.Goal, FinalLatency) }
 
 func analyseSearch(archive ledger.Archive, r *Record, experiments []Experiment) *Tuning {
 	search := r.Search
-	t := &Tuning{MaxErrorRate: search.MaxErrorRate, OwnReference: search.OwnReference, OutOfTime: search.OutOfTime, Winner: []Assignment{}}
+	t := &Tuning{
+		MaxErrorRate: search.MaxErrorRate, OwnReference: search.OwnReference, OutOfTime: search.OutOfTime,
+		Winner: []Assignment{},
+	}
 	t.Goal = search.goal()
 	for _, trial := range search.Trials {
 		arm := loadArm(archive, r, trial.Condition)

@@ -36,8 +36,8 @@ func fits(text, wanted string) bool {
 }
 
 func (f Filter) keeps(h *ledger.Header) bool {
-	return fits(h.Label, f.Label) && fits(h.Command, f.Command) && fits(h.Server, f.Server) && fits(h.Input.Fixture, f.Fixture) &&
-		fits(h.Experiment, f.Experiment) && !h.Started.Before(f.Since)
+	return fits(h.Label, f.Label) && fits(h.Command, f.Command) && fits(h.Server, f.Server) &&
+		fits(h.Input.Fixture, f.Fixture) && fits(h.Experiment, f.Experiment) && !h.Started.Before(f.Since)
 }
 
 func newest[T any](oldestFirst []T, limit uint) []T {
@@ -70,7 +70,8 @@ func (a Archive) ListRuns(filter Filter) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	entries = newest(slices.DeleteFunc(entries, func(e ledger.Entry) bool { return !filter.keeps(&e.Header) }), filter.Limit)
+	entries = newest(slices.DeleteFunc(entries, func(e ledger.Entry) bool { return !filter.keeps(&e.Header) }),
+		filter.Limit)
 	listed, rows := make([]listedRun, len(entries)), make([][]string, len(entries))
 	for i := range entries {
 		run := describeEntry(a.Archive, &entries[i])
@@ -83,7 +84,9 @@ func (a Archive) ListRuns(filter Filter) (Listing, error) {
 			input = filepath.Base(input)
 		}
 		listed[i] = run
-		rows[i] = []string{run.ID, run.Command, input, run.Server, run.Label, entries[i].Duration.Round(time.Second).String(), finals}
+		rows[i] = []string{
+			run.ID, run.Command, input, run.Server, run.Label, entries[i].Duration.Round(time.Second).String(), finals,
+		}
 	}
 	header := []string{"id (UTC)", "command", "input", "server", "label", "length", "finals"}
 	return Listing{"run", listed, header, rows}, nil
@@ -157,7 +160,8 @@ func (a Archive) ListExperiments(filter Filter) (Listing, error) {
 		if len(e.Fixtures) == 1 {
 			audio = filepath.Base(e.Fixtures[0])
 		}
-		rows = append(rows, []string{e.ID, e.Command, cmp.Or(strings.Join(e.Varied, ", "), "-"), audio, e.Label, fmt.Sprintf("%d of %d", e.Done, e.Planned)})
+		rows = append(rows, []string{e.ID, e.Command, cmp.Or(strings.Join(e.Varied, ", "), "-"), audio, e.Label,
+			fmt.Sprintf("%d of %d", e.Done, e.Planned)})
 	}
 	return Listing{"experiment", listed, []string{"id (UTC)", "command", "varied", "audio", "label", "runs"}, rows}, nil
 }

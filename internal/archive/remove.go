@@ -102,14 +102,16 @@ func (a Archive) findRemoval(ref string, entries []ledger.Entry, force bool) (re
 	}
 	id, held := a.Holds(s.Path)
 	if !held {
-		return removal{}, fmt.Errorf("%s is not a ledger in the archive, %s, and nothing else is ever deleted", s.Path, a.Dir)
+		return removal{}, fmt.Errorf("%s is not a ledger in the archive, %s, and nothing else is ever deleted", s.Path,
+			a.Dir)
 	}
 	i := slices.IndexFunc(entries, func(e ledger.Entry) bool { return e.ID == id })
 	if i < 0 {
 		return removal{id: id, runs: []string{id}}, nil // a damaged file
 	}
 	if owner := entries[i].Header.Experiment; a.HasExperiment(owner) && !force {
-		return removal{}, fmt.Errorf("run %s belongs to experiment %s; name that to delete it all, or add --force", id, owner)
+		return removal{}, fmt.Errorf("run %s belongs to experiment %s; name that to delete it all, or add --force", id,
+			owner)
 	}
 	return runRemoval(entries[i]), nil
 }

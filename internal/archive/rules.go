@@ -21,7 +21,8 @@ const steadyP90 = 20
 // usual are the metrics that get a suggestion even without a rule.
 var usual = []string{
 	ledger.WordToShown, ledger.LongestStall,
-	experiments.FirstLatency, experiments.FinalLatency, "final.transport", ledger.TurnFirstPacket, ledger.TurnFirstAudible,
+	experiments.FirstLatency, experiments.FinalLatency, "final.transport", ledger.TurnFirstPacket,
+	ledger.TurnFirstAudible,
 }
 
 // A RulesAudit is what a policy would have done over some histories.
@@ -100,7 +101,8 @@ func auditRules(policy settings.Policy, histories []fallback.History) *RulesAudi
 		if figures := fallback.Distribute(metric, histories); figures.N > 0 {
 			rule := fallback.Suggest(metric, *figures.P90)
 			alone := fallback.Replay(settings.Policy{Errors: math.MaxInt, Rules: []settings.Rule{rule}}, histories)
-			audit.Suggests = append(audit.Suggests, suggestedRow{metric, figures, ledger.ToMicros(rule.Over).Millis(), alone[rule.Name], rule.TOML()})
+			audit.Suggests = append(audit.Suggests,
+				suggestedRow{metric, figures, ledger.ToMicros(rule.Over).Millis(), alone[rule.Name], rule.TOML()})
 		}
 	}
 	return audit
@@ -142,6 +144,7 @@ func (audit *RulesAudit) Write(w io.Writer) error {
 	}
 	d.Heading("Thresholds just above the p90, and how often each would have fired:")
 	d.Table([]string{"metric (ms)", "p50", "p90", "n", "suggested", "firings"}, suggestions, 1)
+	d.Say("These are figures as a rule observes them, once for each utterance or turn; of words, their median.")
 	if fewest < steadyP90 {
 		d.Say(fmt.Sprintf("A p90 of %s is rough; name more runs, for %d or more.",
 			report.Count(fewest, "observation"), steadyP90))

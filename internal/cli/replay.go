@@ -37,7 +37,8 @@ type experimentOptions struct {
 func addExperimentFlags(cmd *cobra.Command) *experimentOptions {
 	o := &experimentOptions{format: formatFlag(cmd, report.ExperimentFormats...)}
 	flags := cmd.Flags()
-	flags.StringVar(&o.fixture, "fixture", demoFixture, "audio file, folder of them, or a run that was recorded: its ID or last")
+	flags.StringVar(&o.fixture, "fixture", demoFixture,
+		"audio file, folder of them, or a run that was recorded: its ID or last")
 	flags.StringVar(&o.label, "label", "", "name to keep with the experiment and its runs")
 	flags.Uint64Var(&o.seed, "seed", 0, "seed of the order, the lead-ins and the emulated link (default: a new one)")
 	return o
@@ -47,7 +48,8 @@ func (a *app) addCaptionsExperimentFlags(cmd *cobra.Command) *experimentOptions 
 	o := addExperimentFlags(cmd)
 	durationFlag(cmd, &o.playback.From, "from", "start this far into the fixture")
 	durationFlag(cmd, &o.playback.To, "to", "end this far into the fixture")
-	cmd.Flags().StringVar(&o.viaDevice, "via-device", "", "play the fixture to this output, and capture it from --device")
+	cmd.Flags().StringVar(&o.viaDevice, "via-device", "",
+		"play the fixture to this output, and capture it from --device")
 	a.addRunFlags(cmd)
 	return o
 }
@@ -55,7 +57,8 @@ func (a *app) addCaptionsExperimentFlags(cmd *cobra.Command) *experimentOptions 
 // addSweepFlags comes after the command's settings, which it offers to --vary.
 func (o *experimentOptions) addSweepFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&o.vary, "vary", nil, "setting to sweep: NAME, or NAME=a,b,c with the baseline first; may be repeated")
+	flags.StringArrayVar(&o.vary, "vary", nil,
+		"setting to sweep: NAME, or NAME=a,b,c with the baseline first; may be repeated")
 	complete(cmd, "vary", sweep.Variable(settingsOf(cmd)))
 	flags.IntVar(&o.runs, "runs", experiments.DefaultRuns, "runs per value; with --loop, one unless given")
 	durationFlag(cmd, &o.playback.Loop, "loop", "repeat the fixture for this much of its audio in each run")
@@ -80,7 +83,8 @@ func settingsOf(cmd *cobra.Command) (names []string) {
 
 func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "replay [--resume [ID]]", Short: "Replay audio under different settings, and show what each change does", Args: cobra.MaximumNArgs(1),
+		Use: "replay [--resume [ID]]", Short: "Replay audio under different settings, and show what each change does",
+		Args: cobra.MaximumNArgs(1),
 		Example: "  captions replay --fixture a.wav --vary blocksize\n" +
 			"  captions replay --vary net-delay=0,100ms --vary endpoint-silence=500ms,1s\n" +
 			"  captions replay --fixture last --from 12m --to 13m --budget 'speech_end_to_final.p95<600ms'",
@@ -108,7 +112,9 @@ func (a *app) captionsPlan(cmd *cobra.Command) *sweep.Plan {
 	return plan
 }
 
-func (a *app) runCaptions(ctx context.Context, r *experiments.Record, set settings.Set, job experiments.Job) (string, error) {
+func (a *app) runCaptions(
+	ctx context.Context, r *experiments.Record, set settings.Set, job experiments.Job,
+) (string, error) {
 	launched := a.runOptions("replay", live.Options{Input: job.Fixture.Path, Label: r.Label, Stop: ctx.Done()})
 	launched.Config = set
 	launched.Replay = live.Replay{

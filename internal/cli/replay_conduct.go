@@ -51,7 +51,9 @@ func commandName(cmd *cobra.Command) string {
 }
 
 // planSweep gives the plan a new record with its sweeps, or the one to resume.
-func (o *experimentOptions) planSweep(cmd *cobra.Command, plan *sweep.Plan, args []string) ([]experiments.Budget, error) {
+func (o *experimentOptions) planSweep(
+	cmd *cobra.Command, plan *sweep.Plan, args []string,
+) ([]experiments.Budget, error) {
 	budgets, err := experiments.ParseBudgets(*o.budgets)
 	switch {
 	case err != nil:

@@ -33,7 +33,8 @@ func (a *app) reportCommand() *cobra.Command {
 			fmt.Fprintln(a.stdout, plain.Line(path))
 		}
 		if entry, err := ledger.Peek(s.Path); err == nil && a.runs().HasExperiment(entry.Header.Experiment) {
-			a.log.Info().Msgf("this is one run of an experiment; `captions report %s` shows it all", entry.Header.Experiment)
+			a.log.Info().Msgf("this is one run of an experiment; `captions report %s` shows it all",
+				entry.Header.Experiment)
 		}
 		return nil
 	}

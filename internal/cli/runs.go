@@ -9,11 +9,13 @@ import (
 	"captions/internal/archive"
 )
 
-const aboutIDs = "\n\nAn ID names a run or an experiment, and any part that fits one only will do. 'last' is the newest\n" +
-	"run, and '" + archive.LastExperiment + "' the newest experiment. A ledger may also be named by its file."
+const aboutIDs = "\n\nAn ID names a run or an experiment, and any part that fits one only will do. " +
+	"'last' is the newest\nrun, and '" + archive.LastExperiment + "' the newest experiment. A ledger may also be named by its file."
 
 func (a *app) archiveCommands() []*cobra.Command {
-	runs := &cobra.Command{Use: "runs", Short: "List, show, compare, export and remove archived runs", RunE: needsSubcommand}
+	runs := &cobra.Command{
+		Use: "runs", Short: "List, show, compare, export and remove archived runs", RunE: needsSubcommand,
+	}
 	runs.AddCommand(a.runsListCommand(), a.runsShowCommand(), a.runsCompareCommand(), a.runsExportCommand(),
 		a.runsRulesCommand(), a.runsRemoveCommand(), a.runsPruneCommand())
 	return []*cobra.Command{runs, a.reportCommand()}

@@ -68,10 +68,12 @@ func (a *app) showRun(path, format string, budgets []experiments.Budget) error {
 }
 
 func (a *app) runsCompareCommand() *cobra.Command {
-	cmd := a.subjectCommand("compare A B", "Show what differs between two runs or experiments, and what changed from A to B", 2, 2)
+	cmd := a.subjectCommand("compare A B",
+		"Show what differs between two runs or experiments, and what changed from A to B", 2, 2)
 	format := formatFlag(cmd, "table", "json")
-	gate := cmd.Flags().Bool("fail-on-regression", false, "exit 3 if text is significantly later in B, or more is erased, stalled or uncaptioned; "+
-		"with too few runs for a test, if a wait's median rose by over 75 ms and over 10%")
+	gate := cmd.Flags().Bool("fail-on-regression", false,
+		"exit 3 if text is significantly later in B, or more is erased, stalled or uncaptioned; "+
+			"with too few runs for a test, if a wait's median rose by over 75 ms and over 10%")
 	a.addDetailsFlag(cmd)
 	var tolerance time.Duration
 	durationFlag(cmd, &tolerance, "tolerance", "rise in a wait that is no regression, in place of those limits")
@@ -118,7 +120,8 @@ func (a *app) compareSide(ref string) (compare.Side, error) {
 }
 
 func (a *app) runsRulesCommand() *cobra.Command {
-	cmd := a.subjectCommand("rules ID...", "Replay the fallback's rules over archived runs, and suggest thresholds", 1, math.MaxInt)
+	cmd := a.subjectCommand("rules ID...", "Replay the fallback's rules over archived runs, and suggest thresholds", 1,
+		math.MaxInt)
 	format := formatFlag(cmd, "table", "json", "toml")
 	a.addSettings(cmd, settings.GroupRecovery)
 	for _, setting := range settings.Table {
@@ -143,13 +146,16 @@ func (a *app) runsRulesCommand() *cobra.Command {
 	return cmd
 }
 
-var exportByExtension = map[string]string{".csv": "csv", ".json": "trace", ".trace": "trace", ".srt": "srt", ".vtt": "vtt", ".txt": "txt"}
+var exportByExtension = map[string]string{
+	".csv": "csv", ".json": "trace", ".trace": "trace", ".srt": "srt", ".vtt": "vtt", ".txt": "txt",
+}
 
 func (a *app) runsExportCommand() *cobra.Command {
 	cmd := a.subjectCommand("export ID", "Write a row per utterance or word, a trace for Perfetto, or subtitles", 1, 1)
 	format := formatFlag(cmd, "csv", "trace", "srt", "vtt", "txt", "words")
 	offset := cmd.Flags().String("offset", "", "time to add to every cue, such as 12s or -2s (default: the run's own)")
-	output := cmd.Flags().StringP("output", "o", "-", "file to write, whose ending gives the format unless --format does; - is stdout")
+	output := cmd.Flags().StringP("output", "o", "-",
+		"file to write, whose ending gives the format unless --format does; - is stdout")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !cmd.Flags().Changed("format") {
 			*format = a.impliedFormat(*output)
@@ -166,7 +172,8 @@ func (a *app) runsExportCommand() *cobra.Command {
 			return a.writeExport(*output, archive.Private, write)
 		}
 		if s.Record != nil {
-			return usagef("subtitles come from one run; `captions runs list --experiment %s` shows this experiment's", s.Record.ID)
+			return usagef("subtitles come from one run; `captions runs list --experiment %s` shows this experiment's",
+				s.Record.ID)
 		}
 		run, err := ledger.Load(s.Path)
 		if err != nil {

@@ -16,7 +16,9 @@ import (
 )
 
 func (a *app) runsListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List runs or experiments, the newest last", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List runs or experiments, the newest last", Args: cobra.NoArgs,
+	}
 	var filter archive.Filter
 	var since moment
 	flags := cmd.Flags()
@@ -58,7 +60,8 @@ func (a *app) runsListCommand() *cobra.Command {
 }
 
 func (a *app) runsRemoveCommand() *cobra.Command {
-	cmd := a.subjectCommand("rm ID...", "Delete runs with their recordings, or experiments with their runs", 1, math.MaxInt)
+	cmd := a.subjectCommand("rm ID...", "Delete runs with their recordings, or experiments with their runs", 1,
+		math.MaxInt)
 	dryRun := cmd.Flags().Bool("dry-run", false, "only say what would be deleted")
 	force := cmd.Flags().Bool("force", false, "delete a run even though an experiment needs it")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -99,7 +102,8 @@ func (m *moment) Type() string   { return "age|date" }
 
 func (m *moment) Set(text string) error {
 	m.text = text
-	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, time.RFC3339} {
+	layouts := []string{time.DateOnly, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, time.RFC3339}
+	for _, layout := range layouts {
 		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
 			m.Time = at
 			return nil

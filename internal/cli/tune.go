@@ -14,7 +14,8 @@ func (a *app) tuneCommand() *cobra.Command {
 		Example: "  captions tune --fixture talk.wav --max-wer 10% --time-budget 15m",
 	}
 	o := a.addCaptionsExperimentFlags(cmd)
-	maxWER := cmd.Flags().String("max-wer", "", "most word errors to accept, such as 5% or 0.05 (default: the baseline's, and one point more)")
+	maxWER := cmd.Flags().String("max-wer", "",
+		"most word errors to accept, such as 5% or 0.05 (default: the baseline's, and one point more)")
 	goals := append([]string{experiments.FinalLatency}, experiments.WordWaits...)
 	goal := choiceFlag(cmd, "goal", "wait to shorten", goals...)
 	a.addDetailsFlag(cmd)

@@ -18,16 +18,19 @@ import (
 const shownBadLines = 50
 
 func (a *app) turnsCommand() *cobra.Command {
-	turns := &cobra.Command{Use: "turns", Short: "Measure voice turns, from the end of speech to the spoken reply", RunE: needsSubcommand}
+	turns := &cobra.Command{
+		Use: "turns", Short: "Measure voice turns, from the end of speech to the spoken reply", RunE: needsSubcommand,
+	}
 	turns.AddCommand(a.turnsReportCommand(), a.turnsReplayCommand(), a.turnsLiveCommand(), a.turnsBudgetCommand())
 	return turns
 }
 
 func (a *app) turnsReportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "report FILE|ID|last|-…", Short: "Summarize logs of turns, ours or another program's", Args: cobra.MinimumNArgs(1),
-		Long: "Summarize logs of turns, and replay the fallback rules over them. A log has one JSON object a line, with path,\n" +
-			"err, and in epoch seconds input_end_ts, upstream_first_ts, first_audible_ts and play_end_ts;\n" +
+		Use: "report FILE|ID|last|-…", Short: "Summarize logs of turns, ours or another program's",
+		Args: cobra.MinimumNArgs(1),
+		Long: "Summarize logs of turns, and replay the fallback rules over them. A log has one JSON object a line, " +
+			"with path,\nerr, and in epoch seconds input_end_ts, upstream_first_ts, first_audible_ts and play_end_ts;\n" +
 			"a cascade (tts_fallback) adds text_done_ts, tts_req_ts and tts_first_packet_ts.",
 	}
 	format := formatFlag(cmd, "table", "json")

@@ -17,7 +17,8 @@ import (
 
 func (a *app) turnsBudgetCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "budget", Short: "Show what speech-to-speech's endpointing settings make a turn wait for", Args: cobra.NoArgs,
+		Use: "budget", Short: "Show what speech-to-speech's endpointing settings make a turn wait for",
+		Args:    cobra.NoArgs,
 		Example: "  captions turns budget --min_silence_ms 300 --speculative_reopen_ms 400 --no_smart_turn",
 	}
 	format, flags, requested := formatFlag(cmd, "table", "json"), cmd.Flags(), endpointing.Defaults()

@@ -98,7 +98,8 @@ func (a *app) logConversation(e ledger.Event) {
 		if reason := t.Invalid(); reason != "" {
 			a.log.Warn().Msgf("%s: %q is left out: %s", t.Path, t.Heard, reason)
 		} else {
-			a.log.Info().Msgf("%s: %q was answered after %s ms: %q", t.Path, t.Heard, report.Millis(t.Figure(ledger.TurnFirstAudible)), t.Said)
+			a.log.Info().Msgf("%s: %q was answered after %s ms: %q", t.Path, t.Heard,
+				report.Millis(t.Figure(ledger.TurnFirstAudible)), t.Said)
 		}
 	}
 }

@@ -147,7 +147,8 @@ func (d *Document) Segments(e *experiments.Experiment) {
 		capture = "capture (simulated)"
 	}
 	d.Heading(fmt.Sprintf("Segments in ms, and their change: █ %s  ▒ transport  · silence_wait  # converge", capture))
-	d.Table([]string{valueHeader(e), "final wait", "capture", "transport", "silence_wait", "converge", "first_text"}, withFollowers(e, rows), 2)
+	d.Table([]string{valueHeader(e), "final wait", "capture", "transport", "silence_wait", "converge", "first_text"},
+		withFollowers(e, rows), 2)
 }
 
 // withFollowers puts the settings that follow the varied one under each value.

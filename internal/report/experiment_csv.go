@@ -39,7 +39,8 @@ func experimentCSV(w io.Writer, result *experiments.Result) error {
 				follows = append(follows, name+"="+arm.Follows[name])
 			}
 			row := []string{
-				plain.Cell(result.ID), plain.Cell(result.Label), plain.Cell(e.Setting), plain.Cell(arm.Value), plain.Cell(strings.Join(follows, " ")),
+				plain.Cell(result.ID), plain.Cell(result.Label), plain.Cell(e.Setting), plain.Cell(arm.Value),
+				plain.Cell(strings.Join(follows, " ")),
 				strconv.Itoa(len(arm.Samples)), strconv.FormatBool(arm.Significant),
 			}
 			for _, metric := range metrics {
@@ -78,7 +79,8 @@ func figureFields(f experiments.Figure) []string {
 		return append(fields, "", "", "", "", "")
 	}
 	low, high = intervalFields(f.Change.Interval)
-	return append(fields, armField(&f.Change.Shift), low, high, strconv.FormatFloat(f.Change.P, 'g', 4, 64), string(f.Change.Verdict))
+	return append(fields, armField(&f.Change.Shift), low, high, strconv.FormatFloat(f.Change.P, 'g', 4, 64),
+		string(f.Change.Verdict))
 }
 
 func intervalFields(interval *stats.Interval) (low, high string) {

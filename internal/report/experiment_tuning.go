@@ -1,8 +1,6 @@
 package report
 
 import (
-	"slices"
-	"strconv"
 	"strings"
 
 	"captions/experiments"
@@ -20,11 +18,12 @@ func (d *Document) Trials(t *experiments.Tuning) {
 		if i == 0 {
 			change, outcome = "baseline", ""
 		}
-		row := []string{change, outcome, strconv.Itoa(len(trial.Runs)), shortMillis(trial.Metrics[t.Goal].P50)}
-		rows = append(rows, slices.Concat(row, []string{percentCell(trial.Price.ErrorRate)}, readingCells(trial.Metrics)))
+		row := []string{change, outcome, shortMillis(trial.Metrics[t.Goal].P50), percentCell(trial.Price.ErrorRate)}
+		rows = append(rows, append(row, readingCells(trial.Metrics)...))
 	}
 	d.Heading("Search for a shorter " + t.Goal + ": each change is tried on top of those that were kept.")
-	d.Table([]string{"change", "outcome", "runs", "ms", "errors", "erasure", "stall s", "uncaptioned s"}, rows, 2, 1)
+	d.Table([]string{"change", "outcome", "ms", "errors", "erasure", "stall", "uncaptioned"}, rows, 2, 1)
+	d.Say("Erasure is words taken back for each final word; stall and uncaptioned are in s.")
 	if t.OwnReference {
 		d.Say("With no transcript beside the fixture, errors are differences from the baseline's text.")
 	}

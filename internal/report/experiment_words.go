@@ -34,7 +34,8 @@ func (d *Document) words(e *experiments.Experiment) {
 	for i, arm := range e.Arms {
 		shown := arm.Metrics[ledger.WordToShown]
 		rows = append(rows, []string{
-			arm.Value, strconv.Itoa(len(arm.Samples)), medianCell(shown), shortMillis(shown.P95), changeColumn(shown, i),
+			arm.Value, strconv.Itoa(len(arm.Samples)), medianCell(shown), shortMillis(shown.P95),
+			changeColumn(shown, i),
 			MedianWithChange(arm.Metrics[ledger.WordToStable]), MedianWithChange(arm.Metrics[ledger.WordToFinal]),
 		})
 	}
@@ -90,7 +91,8 @@ func (d *Document) Price(e *experiments.Experiment) {
 			[]string{Decimal(price.Split, "%.1f"), Decimal(price.Joined, "%.1f"), Decimal(price.CPU, "%.2f")}))
 	}
 	d.Heading("Price, per run. Erasure is words taken back for each final word; stall and uncaptioned are in s.")
-	d.Table([]string{valueHeader(e), unit + " errors", "erasure", "stall", "uncaptioned", "split", "joined", "CPU s/s"}, rows, 1)
+	d.Table([]string{valueHeader(e), unit + " errors", "erasure", "stall", "uncaptioned", "split", "joined", "CPU s/s"},
+		rows, 1)
 }
 
 // readingCells returns the erasure, the longest stall and the uncaptioned speech, each with any significant change.

@@ -17,7 +17,9 @@ import (
 )
 
 // audioEndings pick the fixtures out of a folder.
-var audioEndings = []string{".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aac", ".aif", ".aiff", ".mp4", ".mkv", ".webm", ".raw", ".pcm"}
+var audioEndings = []string{
+	".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aac", ".aif", ".aiff", ".mp4", ".mkv", ".webm", ".raw", ".pcm",
+}
 
 // Source returns the audio of a fixture.
 func Source(f experiments.Fixture) *input.Fixture {
@@ -61,7 +63,8 @@ func (p *Plan) findFixtures(ref string) ([]*input.Fixture, error) {
 	id := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	recording := ledger.Archive{Dir: filepath.Dir(path)}.Recording(id)
 	if _, err := os.Stat(recording); err != nil {
-		return nil, fmt.Errorf("run %s was not recorded, so it has no audio to replay; `captions live --record` keeps it", id)
+		return nil, fmt.Errorf("run %s was not recorded, so it has no audio to replay; "+
+			"`captions live --record` keeps it", id)
 	}
 	return []*input.Fixture{{Path: recording}}, nil
 }
@@ -86,12 +89,14 @@ func fixturesIn(dir string) (found []*input.Fixture, err error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains(audioEndings, strings.ToLower(filepath.Ext(name))) {
+		if !entry.IsDir() && !strings.HasPrefix(name, ".") &&
+			slices.Contains(audioEndings, strings.ToLower(filepath.Ext(name))) {
 			found = append(found, &input.Fixture{Path: filepath.Join(dir, name)})
 		}
 	}
 	if err == nil && len(found) == 0 {
-		err = fmt.Errorf("%s holds no audio; give a file, or a folder with files ending in %s", dir, strings.Join(audioEndings, " "))
+		err = fmt.Errorf("%s holds no audio; give a file, or a folder with files ending in %s", dir,
+			strings.Join(audioEndings, " "))
 	}
 	return found, err
 }
@@ -116,7 +121,8 @@ func (p *Plan) describeFixture(source *input.Fixture) (f experiments.Fixture, er
 	case whole == 0:
 		return f, fmt.Errorf("%s holds no audio; give a recording of speech", f.Path)
 	case f.Length <= 0:
-		return f, usagef("--from %v is past the end of %s, which lasts %v", playback.From, f.Path, whole.Round(time.Millisecond))
+		return f, usagef("--from %v is past the end of %s, which lasts %v", playback.From, f.Path,
+			whole.Round(time.Millisecond))
 	case !f.Embedded:
 		// So that --resume works from any folder.
 		if f.Path, err = filepath.Abs(f.Path); err != nil {

@@ -64,7 +64,8 @@ func (p *Plan) Resume(vary []string, typed func(name string) bool) error {
 	}
 	for _, f := range r.Fixtures {
 		if hash, err := Source(f).Hash(); err != nil || hash != f.Hash {
-			changed := fmt.Errorf("%s is not the audio that the experiment began with; restore it, or start anew", f.Path)
+			changed := fmt.Errorf("%s is not the audio that the experiment began with; restore it, or start anew",
+				f.Path)
 			return errors.Join(err, changed)
 		}
 	}

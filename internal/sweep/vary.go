@@ -107,9 +107,11 @@ func (p *Plan) readVariation(flag string) (v variation, err error) {
 func (p *Plan) addSweep(v variation) error {
 	r, sweep := p.Record, experiments.Sweep{Setting: v.name}
 	var pins []experiments.Assignment
-	if p.Base.Text(pinnedSilence.Name) == "auto" && !slices.Contains([]string{"", pinnedSilence.Name, "preset"}, v.name) {
+	if p.Base.Text(pinnedSilence.Name) == "auto" &&
+		!slices.Contains([]string{"", pinnedSilence.Name, "preset"}, v.name) {
 		pins, sweep.Pinned = []experiments.Assignment{pinnedSilence}, &pinnedSilence
-		p.Archive.Log.Info().Msgf("--%s is pinned to %s while %s varies", pinnedSilence.Name, pinnedSilence.Value, v.name)
+		p.Archive.Log.Info().Msgf("--%s is pinned to %s while %s varies", pinnedSilence.Name, pinnedSilence.Value,
+			v.name)
 	}
 	for i, value := range v.values {
 		changes, index := append(slices.Clone(pins), value), -1

@@ -49,7 +49,8 @@ func OfExperiment(result *experiments.Result) (Side, error) {
 		}
 	}
 	if side.arms == nil {
-		return side, fmt.Errorf("experiment %s has no finished run to compare; `captions replay --resume` continues it", result.ID)
+		return side, fmt.Errorf("experiment %s has no finished run to compare; `captions replay --resume` continues it",
+			result.ID)
 	}
 	return side, nil
 }
@@ -235,7 +236,8 @@ func (r *Result) warn() {
 	}
 	if len(causes) > 1 {
 		r.Warnings = append(r.Warnings, fmt.Sprintf(
-			"More than one thing differs (%s), so a change cannot be put down to any one of them; `captions replay --vary` changes one at a time.",
+			"More than one thing differs (%s), so a change cannot be put down to any one of them; "+
+				"`captions replay --vary` changes one at a time.",
 			strings.Join(causes, ", ")))
 	}
 	if slices.ContainsFunc(r.Pairs, func(p Pair) bool { return p.otherEnds }) {
@@ -246,13 +248,16 @@ func (r *Result) warn() {
 	needed := report.Count(stats.RunsNeeded(len(r.Pairs)), "run")
 	switch {
 	case r.A.Kind == "run" && r.B.Kind == "run":
-		r.Warnings = append(r.Warnings, "Two single runs cannot prove a change, since runs differ by chance. A test needs "+needed+" on each side: compare two results of `captions replay`.")
+		r.Warnings = append(r.Warnings, "Two single runs cannot prove a change, since runs differ by chance. "+
+			"A test needs "+needed+" on each side: compare two results of `captions replay`.")
 	case untested:
 		r.Warnings = append(r.Warnings, "Too few runs to prove a change: a test needs "+needed+" on each side.")
 	}
 	for _, side := range []Side{r.A, r.B} {
-		if s := &side.arms[0].Loaded[0].Summary; side.Kind == "run" && (s.CutShort || s.Error != "" || s.Valid < s.Utterances) {
-			r.Warnings = append(r.Warnings, "Run "+side.ID+": "+strings.Join(report.Remarks(side.arms[0].Loaded[0]), " "))
+		s := &side.arms[0].Loaded[0].Summary
+		if side.Kind == "run" && (s.CutShort || s.Error != "" || s.Valid < s.Utterances) {
+			r.Warnings = append(r.Warnings,
+				"Run "+side.ID+": "+strings.Join(report.Remarks(side.arms[0].Loaded[0]), " "))
 		}
 	}
 }

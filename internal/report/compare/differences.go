@@ -45,11 +45,16 @@ type condition struct {
 
 var conditions = []condition{
 	{name: "input", of: describeInput, follows: []string{"device"}},
-	{name: "input format", follows: []string{"input", "device", "samplerate", "channels"}, of: func(h *ledger.Header) string {
-		return fmt.Sprintf("%d Hz, %d ch", h.Input.Rate, h.Input.Channels)
+	{name: "input format", follows: []string{"input", "device", "samplerate", "channels"},
+		of: func(h *ledger.Header) string {
+			return fmt.Sprintf("%d Hz, %d ch", h.Input.Rate, h.Input.Channels)
+		}},
+	{name: "input clock", follows: []string{"input", "device", "host"}, of: func(h *ledger.Header) string {
+		return h.Input.Clock
 	}},
-	{name: "input clock", follows: []string{"input", "device", "host"}, of: func(h *ledger.Header) string { return h.Input.Clock }},
-	{name: "host API", follows: []string{"input", "device", "host"}, of: func(h *ledger.Header) string { return h.Input.HostAPI }},
+	{name: "host API", follows: []string{"input", "device", "host"}, of: func(h *ledger.Header) string {
+		return h.Input.HostAPI
+	}},
 	{name: "real time", of: func(h *ledger.Header) string { return strconv.FormatBool(h.RealTime) }},
 	{name: "warmed up", of: func(h *ledger.Header) string { return strconv.FormatBool(h.Warm) }},
 	{name: "host", of: func(h *ledger.Header) string {
@@ -57,8 +62,12 @@ var conditions = []condition{
 	}},
 	{name: "build", of: func(h *ledger.Header) string { return h.Build.Version + " " + h.Build.Go }},
 	{name: "server", restates: "server", of: func(h *ledger.Header) string { return h.Server }},
-	{name: "model", restates: "model", follows: []string{"server"}, of: func(h *ledger.Header) string { return h.Model }},
-	{name: "loopback", follows: []string{"server", "transport"}, of: func(h *ledger.Header) string { return strconv.FormatBool(h.Loopback) }},
+	{name: "model", restates: "model", follows: []string{"server"}, of: func(h *ledger.Header) string {
+		return h.Model
+	}},
+	{name: "loopback", follows: []string{"server", "transport"}, of: func(h *ledger.Header) string {
+		return strconv.FormatBool(h.Loopback)
+	}},
 }
 
 func describeInput(h *ledger.Header) string {
@@ -167,6 +176,8 @@ func excuseSameAudio(found map[string]Difference, a, b ledger.Input) {
 		found["input"] = d
 	}
 	if a.LeadIn != b.LeadIn {
-		found["lead-in"] = Difference{"lead-in", a.LeadIn.Duration().String(), b.LeadIn.Duration().String(), "drawn for each round"}
+		found["lead-in"] = Difference{
+			"lead-in", a.LeadIn.Duration().String(), b.LeadIn.Duration().String(), "drawn for each round",
+		}
 	}
 }

@@ -48,7 +48,8 @@ func (f Figure) regression(tolerance *time.Duration) string {
 	switch rise := ledger.Millis(f.Change.Shift); {
 	case rise <= allowed:
 	case untested:
-		return fmt.Sprintf("rose by "+format+", over the tolerance of "+limit+" (too few runs for a test)", rise, allowed)
+		return fmt.Sprintf("rose by "+format+", over the tolerance of "+limit+" (too few runs for a test)", rise,
+			allowed)
 	case f.Change.Verdict == stats.Higher:
 		return fmt.Sprintf("rose by "+format+" (p = %.3f)", rise, f.Change.P)
 	}

@@ -77,7 +77,8 @@ func summarizePlayback(turns []ledger.Turn) *Playback {
 	if audio > 0 {
 		p.RealTimeFactor = new(float64(took) / float64(audio))
 	}
-	if first, rest := distribute(cold, ledger.TurnFirstAudible), distribute(warm, ledger.TurnFirstAudible); first.N > 0 && rest.N > 0 {
+	first, rest := distribute(cold, ledger.TurnFirstAudible), distribute(warm, ledger.TurnFirstAudible)
+	if first.N > 0 && rest.N > 0 {
 		p.ColdStart = new(*first.P50 - *rest.P50)
 	}
 	return &p

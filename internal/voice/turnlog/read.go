@@ -143,7 +143,8 @@ func parseLine(line []byte) (*ledger.Turn, error) {
 		return value
 	}
 	t.InputEnd, t.UpstreamFirst = stamp("input_end_ts"), stamp("upstream_first_ts")
-	t.TextDone, t.TTSRequest, t.TTSFirstPacket = stamp("text_done_ts"), stamp("tts_req_ts"), stamp("tts_first_packet_ts")
+	t.TextDone = stamp("text_done_ts")
+	t.TTSRequest, t.TTSFirstPacket = stamp("tts_req_ts"), stamp("tts_first_packet_ts")
 	t.FirstAudible, t.PlayEnd = stamp("first_audible_ts"), stamp("play_end_ts")
 	return t, err
 }

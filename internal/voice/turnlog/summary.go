@@ -53,7 +53,9 @@ func Summarize(policy *settings.Policy, logs ...*Log) *Summary {
 	byPath := map[string][]ledger.Turn{}
 	var histories []fallback.History
 	for _, log := range logs {
-		s.Switches, s.BadLines, histories = append(s.Switches, log.Switches...), append(s.BadLines, log.Bad...), append(histories, log.History)
+		s.Switches = append(s.Switches, log.Switches...)
+		s.BadLines = append(s.BadLines, log.Bad...)
+		histories = append(histories, log.History)
 		for _, t := range log.Turns {
 			byPath[t.Path] = append(byPath[t.Path], t)
 		}
@@ -131,10 +133,12 @@ func (s *Summary) Findings() (findings []string) {
 		}
 	}
 	for _, change := range s.Switches {
-		findings = append(findings, fmt.Sprintf("Switched from %s to %s on %s.", change.From, change.To, change.Trigger))
+		findings = append(findings, fmt.Sprintf("Switched from %s to %s on %s.", change.From, change.To,
+			change.Trigger))
 	}
 	for _, trigger := range slices.Sorted(maps.Keys(s.Firings)) {
-		findings = append(findings, fmt.Sprintf("The rule %s would have left the realtime path %s.", trigger, report.Count(s.Firings[trigger], "time")))
+		findings = append(findings, fmt.Sprintf("The rule %s would have left the realtime path %s.", trigger,
+			report.Count(s.Firings[trigger], "time")))
 	}
 	return findings
 }
@@ -147,7 +151,8 @@ const shownReasons = 5
 func (p *Path) findings() (findings []string) {
 	say := func(format string, args ...any) { findings = append(findings, fmt.Sprintf(format, args...)) }
 	if text, synthesis, buffering := p.shares(); text != nil {
-		say("loses most time in %s. At the median, text takes %.0f ms, synthesis %.0f ms and buffering %.0f ms.", p.Verdict, *text, *synthesis, *buffering)
+		say("loses most time in %s. At the median, text takes %.0f ms, synthesis %.0f ms and buffering %.0f ms.",
+			p.Verdict, *text, *synthesis, *buffering)
 	}
 	if p.LongTail {
 		say("long tail: the p95 of first audible is over %d times its p50.", longTail)
