@@ -111,7 +111,7 @@ func (r Round) Values(name string) (values []ledger.Millis) {
 		}
 		// A conversation need not caption what it hears.
 		if len(run.Turns) == 0 {
-			add(run.Summary.Reading.Figure(name))
+			add(run.Summary.Figure(name))
 		}
 	}
 	if isReadingMetric(name) && len(values) > 0 {

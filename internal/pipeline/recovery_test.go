@@ -142,18 +142,17 @@ func TestRuleLeavesAHealthyPrimaryBetweenUtterances(t *testing.T) {
 }
 
 func TestRuleLeavesAPrimaryThatStalls(t *testing.T) {
-	for decode, switches := range map[time.Duration]int{0: 0, 1200 * ms: 1} {
+	for finalsOnly, switches := range map[bool]int{false: 0, true: 1} {
 		synctest.Test(t, func(t *testing.T) {
-			r := newRig(talk(4, 8), newHost(t, fake{decode: decode}).as("primary"))
+			r := newRig(talk(3, 6), newHost(t, fake{finalsOnly: finalsOnly}).as("primary"))
 			r.Fallback = new(newHost(t, fake{}).as("spare"))
 			r.Policy.Cooldown = time.Hour
-			r.Primary.Options.Wait = true // so slow a server would drop audio
 			r.Policy.Rules = []settings.Rule{
 				{Name: "stalls", Metric: ledger.LongestStall, Over: time.Second, Share: 1, Last: 1},
 			}
 			got := r.runWhole(t).Summary.Switches
 			if len(got) != switches || switches > 0 && got[0].Trigger != "stalls" {
-				t.Errorf("decoding for %v: switches %+v", decode, got)
+				t.Errorf("finals only %v: switches %+v", finalsOnly, got)
 			}
 		})
 	}
