@@ -34,6 +34,7 @@ type Analysis struct {
 	stalls     stallMeter
 	totals     totals
 	vitals     vitals
+	outages    outages
 	decoding   decoding
 	connection *Connection
 	now        Micros
@@ -66,7 +67,9 @@ func (a *Analysis) Add(e Event) []Utterance {
 	}
 	a.now = max(a.now, e.T)
 	a.totals.add(e)
-	a.decoding.add(&a.header, e)
+	if a.outages.find(PartProcess) == nil { // a decode in this process would count the pause
+		a.decoding.add(&a.header, e)
+	}
 	var timed []Utterance
 	switch e.Type {
 	case TypeHeader:
@@ -98,6 +101,7 @@ func (a *Analysis) Add(e Event) []Utterance {
 		a.coverage.miss(a.timeline.heard())
 	}
 	a.vitals.add(a, e)
+	a.outages.add(a, e)
 	if e.Type == TypeStamps || e.Type == TypeEnd {
 		a.diagnose()
 	}
@@ -209,6 +213,9 @@ func (a *Analysis) keep(u *turn) Utterance {
 	a.placeWords(&timed, u, speech, reopened)
 	if reopened {
 		timed.mark(MarkReopened)
+	}
+	if a.header.RealTime && a.outages.delays(u.final.at, speech.from) {
+		timed.mark(MarkOutage)
 	}
 	if len(a.utterances) == 0 && !a.header.Warm {
 		timed.mark(MarkCold)

@@ -30,7 +30,7 @@ func trend(vitals []vital, figure func(vital) Micros) (before, after Micros) {
 func risingLag(a *Analysis) *Diagnosis {
 	v := &a.vitals
 	recent := v.since(trendLength)
-	if len(recent) < 6 || recent[len(recent)-1].at-recent[0].at < trendLength-second || v.disconnected {
+	if len(recent) < 6 || recent[len(recent)-1].at-recent[0].at < trendLength-second {
 		return nil
 	}
 	linkBefore, linkAfter := trend(recent, func(v vital) Micros { return v.transportLag })
@@ -66,7 +66,7 @@ func risingLag(a *Analysis) *Diagnosis {
 // risingFinals finds a backlog at a server that reports neither lag nor position.
 func risingFinals(a *Analysis) (evidence string, inTransport bool) {
 	var waits []*FinalWait
-	for _, u := range a.latest(4) {
+	for _, u := range a.undisturbed(4) {
 		if u.Valid && u.Final != nil && a.now.Millis()-u.FinalAt < history.Millis()/2 {
 			waits = append(waits, u.Final)
 		}

@@ -1,6 +1,9 @@
 package ledger
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // What a viewer notices, and how many utterances it takes to say so.
 const (
@@ -15,10 +18,19 @@ const (
 
 func (a *Analysis) latest(n int) []Utterance { return a.utterances[max(0, len(a.utterances)-n):] }
 
+// undisturbed returns those of the latest utterances that no outage delayed.
+func (a *Analysis) undisturbed(n int) []Utterance {
+	delayed := func(u Utterance) bool { return slices.Contains(u.Marks, MarkOutage) }
+	if latest := a.latest(n); slices.ContainsFunc(latest, delayed) {
+		return slices.DeleteFunc(slices.Clone(latest), delayed)
+	}
+	return a.latest(n)
+}
+
 // recentMedian returns 0 and false with too few utterances to judge.
 func (a *Analysis) recentMedian(name string) (Millis, bool) {
 	metric, _ := FindMetric(name)
-	values := metric.Values(a.latest(judgedUtterances))
+	values := metric.Values(a.undisturbed(judgedUtterances))
 	if len(values) < fewestUtterances {
 		return 0, false
 	}

@@ -21,7 +21,7 @@ func clock(pos Millis) string {
 // stalled holds while a long stall goes on.
 func stalled(a *Analysis) *Diagnosis {
 	s := a.stalls.current
-	if a.timeline.heard()-s.End.micros() > window {
+	if a.timeline.heard()-s.End.micros() > window || s.outage != "" { // an outage has its own alarm
 		return nil
 	}
 	return a.explainStall(s)
@@ -36,8 +36,8 @@ func (a *Analysis) explainStall(s stall) *Diagnosis {
 		Evidence: fmt.Sprintf("No new text came for %.1f s of speech, from %v", s.Speech/1000, s.Gap),
 	}
 	switch {
-	case s.disconnected:
-		d.Segment, d.Cause, d.Try = Transport, "there was no connection", "--fallback builtin, or a better link"
+	case s.outage != "":
+		d.Segment, d.Cause, d.Try = s.outage.segment(), "an outage of the "+string(s.outage), s.outage.remedy()
 	case s.linkBehind:
 		d.Segment, d.Cause = Transport, "the audio was not reaching the server"
 		d.Try = "a nearer --region, or a better link"
@@ -97,6 +97,10 @@ func (a *Analysis) explainUncaptioned(gaps []Gap) *Diagnosis {
 	}
 	d.Cause = "audio was lost (" + loss.Cause + ")"
 	switch loss.Cause {
+	case CauseFailed:
+		d.Try = "reading the server's log, or another --server"
+	case CauseBurst:
+		d.Segment, d.Try = Capture, "a larger --reconnect-buffer"
 	case CauseRecognizer:
 		d.Try = "a smaller --model, or a larger --max-lag"
 	case CauseOverflow, CauseDevice:

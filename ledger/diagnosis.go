@@ -24,16 +24,25 @@ func (d Diagnosis) String() string {
 // A check looks at the recent past, and returns nil if all is well.
 type check func(a *Analysis) *Diagnosis
 
-var checks = []check{
-	fewCallbacks, gapsInMultiples, callbacksInPairs, overflows, wrongRate, digitalSilence, clipping,
-	risingLag, starvation, sequenceGaps,
-	slowFirstText, slowConvergence, longSilenceWait, contention,
-	missedDeadline, throttling,
-	stalled, speechUncaptioned,
+// checks has, for each group, the parts whose outages would fool it.
+var checks = []struct {
+	fooledBy []Part
+	checks   []check
+}{
+	{[]Part{PartInput, PartProcess}, []check{
+		fewCallbacks, gapsInMultiples, callbacksInPairs, overflows, wrongRate, digitalSilence, clipping, starvation,
+	}},
+	{[]Part{PartInput, PartServer, PartProcess}, []check{risingLag}},
+	{nil, []check{
+		sequenceGaps, slowFirstText, slowConvergence, longSilenceWait, contention,
+		missedDeadline, throttling, stalled, speechUncaptioned,
+	}},
 }
 
 // Alarms returns the diagnoses that hold now.
-func (a *Analysis) Alarms() []Diagnosis { return slices.Clone(a.alarms) }
+func (a *Analysis) Alarms() []Diagnosis {
+	return append(outageAlarms(a.outages.current()), a.alarms...)
+}
 
 // diagnose renews the alarms, and keeps the first of each for the summary.
 func (a *Analysis) diagnose() {
@@ -41,7 +50,13 @@ func (a *Analysis) diagnose() {
 	if !a.header.RealTime {
 		return
 	}
-	for _, check := range checks {
+	var due []check
+	for _, group := range checks {
+		if !slices.ContainsFunc(group.fooledBy, func(part Part) bool { return a.outages.find(part) != nil }) {
+			due = append(due, group.checks...)
+		}
+	}
+	for _, check := range due {
 		d := check(a)
 		if d == nil {
 			continue

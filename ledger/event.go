@@ -44,6 +44,7 @@ const (
 	TypeFinal       Type = "final"        // Text
 	TypeConnect     Type = "connect"      // Connection
 	TypeDisconnect  Type = "disconnect"   // Note: a close or failed attempt that we did not ask for
+	TypeAbsence     Type = "absence"      // Absence
 	TypeSwitch      Type = "switch"       // Switch
 	TypeLost        Type = "lost"         // Loss
 	TypeNote        Type = "note"         // Note
@@ -62,6 +63,7 @@ type Event struct {
 	Text       *Text       `json:"text,omitempty"`
 	Connection *Connection `json:"connection,omitempty"`
 	Switch     *Switch     `json:"switch,omitempty"`
+	Absence    *Absence    `json:"absence,omitempty"`
 	Loss       *Loss       `json:"loss,omitempty"`
 	Note       *Note       `json:"note,omitempty"`
 	Turn       *Turn       `json:"turn,omitempty"`
@@ -147,6 +149,8 @@ const (
 	CauseDisconnected = "no connection"
 	CauseLink         = "sending fell behind"
 	CauseRecognizer   = "the recognizer fell behind"
+	CauseFailed       = "the recognizer failed"
+	CauseBurst        = "more came at once than the buffer holds"
 )
 
 // Loss is audio that was never recognized. An overflow of unknown length has
@@ -200,6 +204,8 @@ func (e *Event) complete() bool {
 		return e.Connection != nil
 	case TypeSwitch:
 		return e.Switch != nil
+	case TypeAbsence:
+		return e.Absence != nil
 	case TypeLost:
 		return e.Loss != nil
 	case TypeNote, TypeDisconnect:

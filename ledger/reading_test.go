@@ -120,7 +120,7 @@ func TestStalls(t *testing.T) {
 		{"no connection", func(s *story) {
 			late(s)
 			s.events = append(s.events, Event{Type: TypeDisconnect, T: 2 * second, Note: &Note{}})
-		}, 4500, "no connection"},
+		}, 4500, "an outage of the server"},
 		{"the server is behind", func(s *story) {
 			late(s)
 			s.edit = func(at Micros, s *Stamps) { s.ServerLag = new(at / 2) }

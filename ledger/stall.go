@@ -12,7 +12,9 @@ const (
 // A stall is the speech between two new texts, and what was amiss meanwhile.
 type stall struct {
 	Gap
-	disconnected, linkBehind, serverBehind bool
+	// outage is the part that was away, or whose outage had not caught up.
+	outage                   Part
+	linkBehind, serverBehind bool
 	// passes is how many the server made meanwhile, if passesTold. It tells with the text that ends the stall.
 	passes     int
 	passesTold bool
@@ -36,7 +38,7 @@ func (m *stallMeter) advance(a *Analysis, all bool) {
 	if !all {
 		decided = min(decided-a.header.Input.DetectorDelay, t.capturedBy(a.now-blink))
 	}
-	m.noteTrouble(&a.vitals)
+	m.noteTrouble(&a.vitals, a.outages.active)
 	for len(*news) > 0 && (all || t.capturedBy((*news)[0]) < decided) {
 		m.count(t, t.capturedBy((*news)[0]), true)
 		m.ended = max(m.ended, m.current.Speech)
@@ -44,6 +46,7 @@ func (m *stallMeter) advance(a *Analysis, all bool) {
 			m.long = append(m.long, m.current.Gap)
 		}
 		m.current, *news = stall{}, (*news)[1:]
+		m.noteTrouble(&a.vitals, a.outages.active)
 	}
 	m.count(t, decided, false)
 }
@@ -61,12 +64,14 @@ func (m *stallMeter) count(t *timeline, upTo Micros, ended bool) {
 	}
 }
 
-func (m *stallMeter) noteTrouble(v *vitals) {
+func (m *stallMeter) noteTrouble(v *vitals, outages []*outage) {
+	if len(outages) > 0 && m.current.outage == "" {
+		m.current.outage = outages[0].Part
+	}
 	if m.current.Speech == 0 || len(v.recent) == 0 {
 		return
 	}
 	s, now := &m.current, v.recent[len(v.recent)-1]
-	s.disconnected = s.disconnected || v.disconnected
 	s.linkBehind = s.linkBehind || now.transportLag >= stallingLag
 	s.serverBehind = s.serverBehind || valueOr(now.serverLag, 0) >= stallingLag
 }

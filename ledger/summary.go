@@ -34,10 +34,12 @@ type Summary struct {
 	PacingSlip Distribution `json:"pacing_slip_ms"`
 	RoundTrip  Distribution `json:"round_trip_ms"`
 
-	Lost           Millis   `json:"lost_audio_ms"`
-	Connections    int      `json:"connections"`
+	Lost        Millis `json:"lost_audio_ms"`
+	Connections int    `json:"connections"`
+	// Disconnects counts connections that broke. Outages has the attempts that failed.
 	Disconnects    int      `json:"disconnects"`
 	Switches       []Switch `json:"switches"`
+	Outages        []Outage `json:"outages"`
 	SkippedResults int      `json:"skipped_results"`
 	// CPU is seconds of the process's CPU time per second of each stream's audio.
 	CPU *float64 `json:"cpu_per_audio_second"`
@@ -56,6 +58,7 @@ type totals struct {
 	callbacks, overflows    int
 	gaps, slips, roundTrips tally
 	lost                    Micros
+	lostAudio               spanList
 	// losses joins those that adjoin.
 	losses                   []Loss
 	connections, disconnects int
@@ -70,12 +73,8 @@ func (t *totals) add(e Event) {
 		t.paced = e.Header.RealTime && e.Header.Input.Kind != "microphone"
 	case TypeStamps:
 		t.addStamps(e.Stamps)
-	case TypeLost:
-		t.addLoss(*e.Loss)
 	case TypeConnect:
 		t.connections++
-	case TypeDisconnect:
-		t.disconnects++
 	case TypeSwitch:
 		t.switches = append(t.switches, *e.Switch)
 	case TypeNote:
@@ -87,13 +86,19 @@ func (t *totals) add(e Event) {
 	}
 }
 
-func (t *totals) addLoss(l Loss) {
-	t.lost += l.End - l.Start
+// addLoss returns the audio that had not been lost already.
+func (t *totals) addLoss(l Loss) (lost Micros) {
+	if s := (span{l.Start, l.End}); s.end > s.start {
+		lost = s.end - s.start - t.lostAudio.overlap(s)
+		t.lostAudio.cover(s)
+	}
+	t.lost += lost
 	if last := len(t.losses) - 1; last >= 0 && t.losses[last].Cause == l.Cause && t.losses[last].End == l.Start {
 		t.losses[last].End = l.End
-		return
+	} else {
+		t.losses = append(t.losses, l)
 	}
-	t.losses = append(t.losses, l)
+	return lost
 }
 
 // lossWithin returns the last loss in a stretch of the source.
@@ -143,7 +148,8 @@ func (a *Analysis) Summary() Summary {
 			s.CPU = new(float64(t.end.CPU.Millis()/s.Audio) / float64(max(a.header.Streams, 1)))
 		}
 	}
-	s.Diagnoses = a.allDiagnoses(&s.Reading)
+	s.Outages = append([]Outage{}, a.outages.all...)
+	s.Diagnoses = append(outageDiagnoses(s.Outages), a.allDiagnoses(&s.Reading)...)
 	a.table.summarize(&a.header, &s, a.latest(1))
 	return s
 }

@@ -69,6 +69,24 @@ func (l spanList) within(from, to Micros) iter.Seq[span] {
 	}
 }
 
+// overlap returns how much of s the list covers.
+func (l spanList) overlap(s span) (covered Micros) {
+	for part := range l.within(s.start, s.end) {
+		covered += part.end - part.start
+	}
+	return covered
+}
+
+// cover adds s to the list, joining what it touches.
+func (l *spanList) cover(s span) {
+	first, _ := slices.BinarySearchFunc(*l, s.start, func(s span, pos Micros) int { return cmp.Compare(s.end, pos) })
+	last := first
+	for ; last < len(*l) && (*l)[last].start <= s.end; last++ {
+		s = span{min(s.start, (*l)[last].start), max(s.end, (*l)[last].end)}
+	}
+	*l = slices.Replace(*l, first, last, s)
+}
+
 type ping struct{ sent, roundTrip Micros }
 
 // A timeline holds the recent stamps that an utterance is timed against.

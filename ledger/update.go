@@ -17,6 +17,8 @@ type Update struct {
 	Lag *Millis
 	// Alarms holds the diagnoses that hold now.
 	Alarms []Diagnosis
+	// Outages holds those that go on, with no End, and those whose captions are still catching up.
+	Outages []Outage
 	// Reading has the erasure, longest stall and uncaptioned speech so far, without its lists.
 	Reading Reading
 	// Stall is the speech that has passed since the last new text, and
@@ -42,8 +44,8 @@ func (a *Analysis) Update(e Event) Update {
 	a.stalls.ended = 0
 	timed := a.Add(e)
 	u := Update{Event: e, Timed: timed, Position: a.timeline.heard().Duration(), Lag: a.Lag(), Alarms: a.Alarms()}
-	u.Reading = a.readingFigures()
 	u.Stall, u.EndedStall = a.stalls.current.Speech, a.stalls.ended
+	u.Outages, u.Reading = a.outages.current(), a.readingFigures()
 	if t := e.Text; t != nil {
 		u.Caption = &Caption{
 			Utterance: t.Utterance, Text: t.Text, Final: e.Type == TypeFinal, Language: t.Language, Detail: t.Detail,

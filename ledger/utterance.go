@@ -46,6 +46,7 @@ const (
 	MarkCold     = "cold"     // the first after a cold start
 	MarkResent   = "resent"   // its audio was sent again after a reconnect
 	MarkReopened = "reopened" // it replaced an earlier final
+	MarkOutage   = "outage"   // it was said in an outage, or before the captions had caught up
 	MarkFlushed  = "flushed"  // the end of input, not silence, ended it
 )
 

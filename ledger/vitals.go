@@ -72,12 +72,17 @@ func (v *vitals) add(a *Analysis, e Event) {
 			v.behind = &e
 		}
 	case TypeNote:
-		switch e.Note.Kind {
-		case NoteSkipped:
+		if e.Note.Kind == NoteSkipped {
 			v.skipped = &e
-		case NoteDevice:
-			v.recent, v.lastCallback = nil, nil // an outage says nothing of the driver's rhythm
 		}
+	}
+}
+
+// forget keeps only the present lag, since an outage says nothing of the driver's rhythm or the server's pace.
+func (v *vitals) forget() {
+	v.recent, v.behind = v.recent[max(0, len(v.recent)-1):], nil
+	for i := range v.recent {
+		v.recent[i].callbackCounts = callbackCounts{}
 	}
 }
 
