@@ -205,6 +205,7 @@ const (
 	NoteDropped = "dropped" // the audio from Start to End
 	NoteSkipped = "skipped" // Count results never arrived
 	NoteWarning = "warning"
+	NoteError   = "error" // with an End, the audio from Start to End could not be recognized
 )
 
 // A Note is something that the user should be told.

@@ -37,6 +37,18 @@ func (h *heartbeat) check() error {
 	return nil
 }
 
+// allowForPause starts the wait for the server afresh after a gap between two ticks that shows that this
+// process did not run. The server's answers then lie unread, or it was stopped with us.
+func (s *stream) allowForPause(gap time.Duration) {
+	if gap < tickPeriod+time.Second {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.heard = time.Now()
+	s.kit.lastHeard = s.heard
+}
+
 func (h *heartbeat) write(do func() error) error {
 	h.blocked.Store(new(time.Now()))
 	defer h.blocked.Store(nil)

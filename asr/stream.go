@@ -183,6 +183,7 @@ func (s *stream) interpret() {
 	tick := time.NewTicker(tickPeriod)
 	defer tick.Stop()
 	err := s.step(time.Now(), func() error { return nil })
+	ticked := time.Now()
 	for err == nil {
 		var overdue <-chan time.Time
 		if deadline, ok := s.kit.reorderDeadline(); ok {
@@ -195,6 +196,8 @@ func (s *stream) interpret() {
 		case <-overdue:
 			err = s.step(time.Now(), func() error { s.kit.skip(); return nil })
 		case <-tick.C:
+			s.allowForPause(time.Since(ticked))
+			ticked = time.Now()
 			if len(s.arrivals) == 0 { // or the server is not as quiet as it seems
 				err = s.step(time.Now(), s.tick)
 			}

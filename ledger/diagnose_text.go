@@ -75,7 +75,7 @@ func (a *Analysis) explainUncaptioned(gaps []Gap) *Diagnosis {
 	}
 	var total, lost Millis
 	var places []string
-	var loss Loss
+	var loss blamedLoss
 	for _, g := range gaps {
 		total += g.Speech
 		places = append(places, g.String())
@@ -96,6 +96,11 @@ func (a *Analysis) explainUncaptioned(gaps []Gap) *Diagnosis {
 		return d
 	}
 	d.Cause = "audio was lost (" + loss.Cause + ")"
+	if loss.outage != "" && loss.Cause != CauseRecognizer {
+		d.Cause = "audio was lost in an outage of the " + string(loss.outage) + " (" + loss.Cause + ")"
+		d.Segment, d.Try = loss.outage.segment(), loss.outage.remedy()
+		return d
+	}
 	switch loss.Cause {
 	case CauseFailed:
 		d.Try = "reading the server's log, or another --server"

@@ -62,7 +62,8 @@ func (o Outage) what() string {
 	if o.End == nil {
 		return fmt.Sprintf("%s has been %s since %s, for %.1f s", subject, state, clock(o.Start), o.Length/1000)
 	}
-	return fmt.Sprintf("%s was %s for %.1f s, from %s to %s", subject, state, o.Length/1000, clock(o.Start), clock(*o.End))
+	return fmt.Sprintf("%s was %s for %.1f s, from %s to %s",
+		subject, state, o.Length/1000, clock(o.Start), clock(*o.End))
 }
 
 func (o Outage) cost() string {

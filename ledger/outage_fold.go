@@ -67,7 +67,9 @@ func (f *outages) add(a *Analysis, e Event) {
 			f.end(PartServer, e.T)
 		}
 	case TypeNote:
-		if e.Note.Kind == NoteDevice && f.find(PartInput) == nil && f.lastCallback != nil {
+		// A device also seems to stop when the process does, but then no stamps come.
+		ran := (f.emptyStamps > 0 || a.connection == nil) && f.find(PartProcess) == nil
+		if e.Note.Kind == NoteDevice && ran && f.find(PartInput) == nil && f.lastCallback != nil {
 			f.begin(a, PartInput, *f.lastCallback, "the device stopped calling back")
 		}
 	case TypePartial, TypeFinal:
@@ -164,14 +166,15 @@ func (f *outages) addText(a *Analysis, e Event) {
 
 // addLoss gives a loss to the outage that its cause names, or else to the latest.
 func (f *outages) addLoss(a *Analysis, loss Loss) {
-	lost := a.totals.addLoss(loss)
 	o := f.find(map[string]Part{CauseDisconnected: PartServer, CauseDevice: PartInput}[loss.Cause])
 	if o == nil && len(f.active) > 0 {
 		o = f.active[len(f.active)-1]
 	}
-	if o != nil {
-		o.Lost += lost.Millis()
+	if o == nil {
+		a.totals.addLoss(blamedLoss{Loss: loss})
+		return
 	}
+	o.Lost += a.totals.addLoss(blamedLoss{loss, o.Part}).Millis()
 }
 
 // addUntoldLoss counts the speech that still waited when an older ledger's server was given up.

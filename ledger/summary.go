@@ -60,7 +60,7 @@ type totals struct {
 	lost                    Micros
 	lostAudio               spanList
 	// losses joins those that adjoin.
-	losses                   []Loss
+	losses                   []blamedLoss
 	connections, disconnects int
 	switches                 []Switch
 	skipped                  int
@@ -86,8 +86,14 @@ func (t *totals) add(e Event) {
 	}
 }
 
+// A blamedLoss is a loss, and the part whose outage caused it, if any.
+type blamedLoss struct {
+	Loss
+	outage Part
+}
+
 // addLoss returns the audio that had not been lost already.
-func (t *totals) addLoss(l Loss) (lost Micros) {
+func (t *totals) addLoss(l blamedLoss) (lost Micros) {
 	if s := (span{l.Start, l.End}); s.end > s.start {
 		lost = s.end - s.start - t.lostAudio.overlap(s)
 		t.lostAudio.cover(s)
@@ -102,13 +108,13 @@ func (t *totals) addLoss(l Loss) (lost Micros) {
 }
 
 // lossWithin returns the last loss in a stretch of the source.
-func (t *totals) lossWithin(s Span) (Loss, bool) {
+func (t *totals) lossWithin(s Span) (blamedLoss, bool) {
 	for _, l := range slices.Backward(t.losses) {
 		if l.Start.Millis() < s.End && l.End.Millis() > s.Start {
 			return l, true
 		}
 	}
-	return Loss{}, false
+	return blamedLoss{}, false
 }
 
 func (t *totals) addStamps(s *Stamps) {

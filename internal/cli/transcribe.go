@@ -13,6 +13,7 @@ import (
 
 	"captions/internal/input"
 	"captions/internal/subtitle"
+	"captions/ledger"
 	"captions/live"
 )
 
@@ -88,8 +89,27 @@ func (s *show) transcribe(ctx context.Context, stdoutFormat string) error {
 	for _, d := range run.Summary.Diagnoses {
 		s.log.Warn().Msg(d.String())
 	}
+	if err := leftOut(&run.Summary); err != nil {
+		return err
+	}
 	s.log.Info().Int("utterances", run.Summary.Utterances).
 		Msgf("transcribed %v of audio in %v", run.Summary.Audio.Duration().Round(tenth), time.Since(start).Round(tenth))
+	return nil
+}
+
+// leftOut says how the subtitles fall short of the speech. A stretch without words
+// among others that have them is only warned of, since it may be applause or music.
+func leftOut(s *ledger.Summary) error {
+	const incomplete = "the subtitles are incomplete: "
+	switch {
+	case s.Lost > 0:
+		return fmt.Errorf(incomplete+"%.1f s of audio was never recognized; run it again", max(s.Lost/1000, 0.1))
+	case s.SkippedResults > 0:
+		return fmt.Errorf(incomplete+"%d of the server's results never arrived; run it again", s.SkippedResults)
+	case s.Utterances == 0 && s.UncaptionedSpeech > 0:
+		return fmt.Errorf(incomplete+"%.1f s of speech gave no text at all; check --language and --dialect",
+			s.UncaptionedSpeech/1000)
+	}
 	return nil
 }
 

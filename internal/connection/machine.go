@@ -15,8 +15,8 @@ import (
 
 const (
 	longestRetry = 2 * time.Second
-	// steadyAfter is the life of a session after which its failure starts a new row.
-	steadyAfter = 5 * time.Second
+	// SteadyAfter is the life of a session after which its failure starts a new row.
+	SteadyAfter = 5 * time.Second
 )
 
 // A Session is an open connection.
@@ -43,8 +43,10 @@ type Config[S Session] struct {
 // Failures is a row of errors with no success between them.
 type Failures struct {
 	Count int
-	Since time.Time
-	Last  error
+	// Sessions is how many of the latest, in a row, broke after they had connected.
+	Sessions int
+	Since    time.Time
+	Last     error
 }
 
 // A Machine belongs to one goroutine, which must also call what arrives on Ready.
@@ -112,12 +114,18 @@ func (m *Machine[S]) Err() error { return m.err }
 func (m *Machine[S]) Ready() <-chan func() { return m.ready }
 
 // Release gives up a healthy session. Call it between utterances.
-func (m *Machine[S]) Release() { m.fire(released) }
+func (m *Machine[S]) Release() {
+	m.ForgetFailures()
+	m.fire(released)
+}
+
+// Failures returns the present row of errors.
+func (m *Machine[S]) Failures() Failures { return m.failures }
 
 // Observe applies the policy to something that the current server did.
 func (m *Machine[S]) Observe(step fallback.Step) {
 	if step.Succeeded {
-		m.endRow()
+		m.ForgetFailures()
 	}
 	if len(m.cfg.Names) == 1 || m.state == Leaving || m.role == Fallback && step.Figure != nil {
 		return
@@ -136,10 +144,14 @@ func (m *Machine[S]) Fail(err error) {
 		return
 	}
 	m.recordDisconnect(ledger.NoteRetryable, err)
-	if m.state.HasSession() && time.Since(m.usedAt) > steadyAfter {
-		m.endRow()
+	if m.state.HasSession() && time.Since(m.usedAt) > SteadyAfter {
+		m.ForgetFailures()
 	}
-	m.failures = Failures{Count: m.failures.Count + 1, Since: cmp.Or(m.failures.Since, time.Now()), Last: err}
+	row := Failures{Count: m.failures.Count + 1, Since: cmp.Or(m.failures.Since, time.Now()), Last: err}
+	if m.state.HasSession() {
+		row.Sessions = m.failures.Sessions + 1
+	}
+	m.failures = row
 	if reason := m.cfg.GiveUp(m.failures); reason != nil {
 		m.Stop(reason)
 		return
@@ -234,7 +246,8 @@ func (m *Machine[S]) dial(role Role, onError func(error)) {
 	}()
 }
 
-func (m *Machine[S]) endRow() {
+// ForgetFailures ends the row of errors.
+func (m *Machine[S]) ForgetFailures() {
 	m.failures = Failures{}
 	m.backoff.Reset()
 }

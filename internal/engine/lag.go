@@ -82,6 +82,14 @@ func (s *Stream) holdBack() {
 	}
 }
 
+// KeepUntil says that the audio up to a position was held up on its way. It is late
+// through no fault of the decoder's, so none of it is dropped or decoded more cheaply.
+func (s *Stream) KeepUntil(position time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.keepUntil = max(s.keepUntil, position)
+}
+
 // unhurried is true of a file being transcribed, where only accuracy counts.
 func (s *Stream) unhurried() bool { return s.cfg.Wait && s.cfg.FinalsOnly }
 
@@ -111,7 +119,7 @@ func (s *Stream) adapt(lag time.Duration) {
 // It reports whether the utterance was dropped.
 func (s *Stream) shed(u *utterance) bool {
 	expected := s.lag() + time.Duration(s.pace.rate()*float64(duration(u.end-u.Start)))
-	if s.unhurried() || expected <= s.cfg.MaxLag*3/4 {
+	if s.unhurried() || duration(u.Start) < s.keepUntil || expected <= s.cfg.MaxLag*3/4 {
 		return false
 	}
 	if s.pace.economy == speechOnly && s.stepDown() {

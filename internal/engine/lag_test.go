@@ -143,3 +143,23 @@ func TestMemoryIsFlatThroughTenMinutesWithoutAPause(t *testing.T) {
 		})
 	}
 }
+
+func TestAudioThatWasHeldUpIsNeverDropped(t *testing.T) {
+	for _, keep := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, StreamConfig{}, parts{decoder: &fakeDecoder{rate: 0.5}})
+			speech := new(script)
+			for range 5 {
+				speech.say(8).pause(time.Second)
+			}
+			if keep {
+				r.KeepUntil(duration(int64(len(speech.pcm))))
+			}
+			r.Feed(speech.pcm)
+			time.Sleep(time.Minute)
+			if whole := r.text() == speech.text(); whole != keep {
+				t.Errorf("keep %v: heard %q, with the notices %v", keep, r.text(), r.notices)
+			}
+		})
+	}
+}

@@ -301,7 +301,11 @@ func (s *Stream) finalize(p *pass) {
 		s.remember(p)
 	}
 	s.pace.economy-- // by one step for each final, if adapt agrees
-	s.adapt(time.Since(u.endedAt))
+	lag := time.Since(u.endedAt)
+	if duration(u.Start) < s.keepUntil {
+		lag = 0
+	}
+	s.adapt(lag)
 	s.settle(r)
 }
 

@@ -26,7 +26,7 @@ const (
 const (
 	NoteLanguage = "language"
 	NoteModel    = "model"
-	NoteError    = "error"
+	NoteError    = asr.NoteError
 )
 
 var errClosed = errors.New("the recognizer is closed")
@@ -61,14 +61,15 @@ type Stream struct {
 	feeding sync.Mutex
 	frame   []float32 // the samples that the detector has yet to see
 
-	mu       sync.Mutex
-	changed  *sync.Cond
-	audio    segmenter
-	arrived  time.Time // of the newest sample
-	running  *pass     // waiting for the gate, or being decoded
-	flushing int
-	failure  error // the first since the last Flush
-	untold   error // a failure of the detector's, for the stream's goroutine to announce
+	mu        sync.Mutex
+	changed   *sync.Cond
+	audio     segmenter
+	arrived   time.Time // of the newest sample
+	running   *pass     // waiting for the gate, or being decoded
+	flushing  int
+	keepUntil time.Duration // see KeepUntil
+	failure   error         // the first since the last Flush
+	untold    error         // a failure of the detector's, for the stream's goroutine to announce
 
 	// The rest belongs to the stream's goroutine.
 	pace      pace

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -11,8 +12,14 @@ import (
 	"captions/ledger"
 )
 
-// leadIn is the audio kept before speech, so that its onset is not clipped.
-const leadIn = 500 * time.Millisecond
+const (
+	// leadIn is the audio kept before speech, so that its onset is not clipped.
+	leadIn = 500 * time.Millisecond
+	// longestUnanswered bounds memory in a run that waits, when a server takes audio and gives no final.
+	longestUnanswered = 10 * time.Minute
+	// lateInput is a gap between chunks after which the next may come in a burst.
+	lateInput = time.Second
+)
 
 // An item is a chunk and what the client's detector made of it.
 type item struct {
@@ -41,10 +48,16 @@ type backlog struct {
 	// next is the index of the first unsent item.
 	next   int
 	unsent time.Duration
-	// catchingUp lasts from the end of a connection until the next has caught up.
-	catchingUp bool
-	ended      chan struct{}
-	speech     speechLog
+	// catchUp is set from an outage until the sender has caught up. Meanwhile the limit is buffer, and
+	// catchUp the cause of any loss.
+	catchUp string
+	// burstEnd is the position up to which audio may come all at once, having been held up before pushed.
+	burstEnd time.Duration
+	pushed   time.Time
+	ended    chan struct{}
+	speech   speechLog
+	// deferred is the end of the lead-in that waits on purpose for a connection per utterance, and so is no lag.
+	deferred time.Duration
 	// forgotten is the end of speech that outlasted the buffer without a final.
 	forgotten time.Duration
 }
@@ -82,10 +95,17 @@ func (b *backlog) push(ctx context.Context, it item) {
 	if b.wait {
 		b.await(ctx, func() bool { return b.unsent < b.buffer })
 	}
-	b.recorder.Unsent(b.unsent)
+	b.recorder.Unsent(min(b.unsent, b.speech.heard-b.deferred))
+	if gap := time.Since(b.pushed); !b.pushed.IsZero() && gap > it.Length+lateInput {
+		b.burstEnd = max(b.burstEnd, it.Pos) + gap
+	}
+	b.pushed = time.Now()
+	if it.Pos < b.burstEnd {
+		b.catchUp = cmp.Or(b.catchUp, ledger.CauseBurst)
+	}
 	limit, cause := b.maxLag, ledger.CauseLink
-	if b.catchingUp {
-		limit, cause = b.buffer, ledger.CauseDisconnected
+	if b.catchUp != "" {
+		limit, cause = b.buffer, b.catchUp
 	}
 	if !b.wait && b.unsent > limit {
 		b.shed(limit*3/4, cause) // one longer gap harms fewer words than many short ones
@@ -117,12 +137,16 @@ func (b *backlog) shed(target time.Duration, cause string) {
 
 // forget drops sent audio that no reconnect would need, or that is over the limit.
 func (b *backlog) forget() {
+	limit := b.buffer
+	if b.wait { // the input is read a whole buffer ahead of the sender, and the server queues more
+		limit += longestUnanswered
+	}
 	for b.next > 0 {
 		oldest := b.items[0]
 		age := b.speech.heard - oldest.end()
 		switch {
 		case oldest.end() <= b.speech.settled, age > 2*leadIn && !b.speech.unsettled():
-		case age > b.buffer:
+		case age > limit:
 			b.forgotten = oldest.end()
 		default:
 			return
@@ -146,7 +170,9 @@ func (b *backlog) take(ctx context.Context) (item, error) {
 	it := b.items[b.next]
 	b.next++
 	b.unsent -= it.Length
-	b.catchingUp = b.catchingUp && b.unsent > b.maxLag/2
+	if b.unsent <= b.maxLag/2 {
+		b.catchUp = ""
+	}
 	if done := b.speech.settled - it.Pos; done > 0 {
 		// Words that have their final must not be heard again.
 		it.PCM = slices.Clone(it.PCM)
@@ -156,42 +182,6 @@ func (b *backlog) take(ctx context.Context) (item, error) {
 		b.signal()
 	}
 	return it, nil
-}
-
-// rewind makes everything since the last final unsent again.
-func (b *backlog) rewind() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if start, ok := b.speech.firstUnsettled(); ok && start < b.forgotten {
-		recordLoss(b.recorder, start, b.forgotten, ledger.CauseDisconnected)
-		b.speech.settle(b.forgotten)
-	}
-	b.restartAt(b.speech.settled)
-}
-
-func (b *backlog) restartAt(pos time.Duration) {
-	b.items = slices.DeleteFunc(b.items, func(it item) bool { return it.end() <= pos })
-	b.next, b.unsent, b.catchingUp = 0, 0, true
-	for _, it := range b.items {
-		b.unsent += it.Length
-	}
-}
-
-// awaitSpeech drops silence until there is speech to send. It returns false if ctx ends first.
-func (b *backlog) awaitSpeech(ctx context.Context) (found bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.await(ctx, func() bool {
-		var start time.Duration
-		start, found = b.speech.firstUnsettled()
-		if !found {
-			start = b.speech.heard - capture.DetectorDelay
-		}
-		b.restartAt(start - leadIn)
-		b.signal()
-		return found
-	})
-	return found
 }
 
 func (b *backlog) end() {

@@ -27,6 +27,8 @@ func (c *Conn) listen(ctx context.Context) error {
 	defer c.backlog.end()
 	listener := Listener{Source: c.cfg.Source, Recorder: c.recorder, Chunk: c.cfg.Chunk, Duration: c.cfg.Duration}
 	listener.OnBlock = func(_ capture.Block, level capture.Level) {
+		c.watch.lastPause()
+		c.watch.setListening(time.Now())
 		if c.cfg.OnLevel != nil {
 			c.cfg.OnLevel(level)
 		}
@@ -37,7 +39,9 @@ func (c *Conn) listen(ctx context.Context) error {
 		if h.Length == 0 {
 			return
 		}
+		c.watch.setListening(time.Time{})
 		c.backlog.push(ctx, endpointer.label(h, locked(c.backlog, (*speechLog).speaking)))
+		c.watch.setListening(time.Now())
 		if c.cfg.OnChunk != nil {
 			c.cfg.OnChunk(h.Chunk)
 		}

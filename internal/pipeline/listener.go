@@ -47,7 +47,7 @@ func (l *Listener) Listen(ctx context.Context) error {
 }
 
 func (l *Listener) readAll(ctx context.Context) error {
-	stalled, began := false, time.Now()
+	stalled, began, last := false, time.Now(), time.Now()
 	for l.Duration == 0 || l.heard < l.Duration {
 		block, err := l.read(ctx, stalled, began)
 		switch {
@@ -56,6 +56,9 @@ func (l *Listener) readAll(ctx context.Context) error {
 			Note(l.Recorder, ledger.NoteDevice, "the input device stopped calling back; it will be reopened when it returns")
 			continue
 		case errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
+			if stalled {
+				recordLoss(l.Recorder, l.heard, l.heard+time.Since(last), ledger.CauseDevice)
+			}
 			return nil
 		case err != nil:
 			return fmt.Errorf("reading the input: %w", err)
@@ -66,10 +69,11 @@ func (l *Listener) readAll(ctx context.Context) error {
 			Note(l.Recorder, ledger.NoteDevice, "the input device is back")
 		}
 		level := StampBlock(l.Recorder, block)
+		last = time.Now()
+		l.OnBlock(block, level)
 		if block.Overflow && block.Lost == 0 {
 			recordLoss(l.Recorder, l.heard, l.heard, l.lossCause)
 		}
-		l.OnBlock(block, level)
 		l.pass(l.chunker.Push(block))
 	}
 	return nil

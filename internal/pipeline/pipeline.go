@@ -9,6 +9,8 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	"captions/asr"
@@ -77,15 +79,28 @@ type Conn struct {
 	// observer belongs to the fold's sink, which sends its steps here.
 	observer fallback.Observer
 	steps    chan fallback.Step
-	// endedAt is when the input ended, and progress when the server last moved on.
-	endedAt, progress time.Time
-	lastMessage       string
+
+	watch *watch
+	// block is the audio in one of the source's blocks, or 0 if it varies.
+	block       time.Duration
+	realTime    bool
+	lastMessage string
 	// understood means that some message has been read as text.
 	understood bool
 
-	// sender and events belong to the session in use.
-	sender *sender
-	events <-chan asr.Event
+	// endedAt is when the input ended, and resumed when the last pause of this process did.
+	endedAt, resumed time.Time
+	// fruitless counts towards fruitlessSessions. failing is set from a failure until the next session.
+	fruitless int
+	failing   atomic.Bool
+	// abandoned means that the caller ended the run while a server was at work.
+	abandoned bool
+
+	// The rest belongs to the session in use. progress is when it last moved on.
+	connectedAt, progress time.Time
+	lastSent              time.Duration
+	sender                *sender
+	events                <-chan asr.Event
 }
 
 // Connect reaches the primary server, or else the fallback. ctx bounds only that.
@@ -119,34 +134,42 @@ func (c *Conn) Close() { c.machine.Stop(nil) }
 // order, on a goroutine of its own. Cancelling ctx abandons the run at once.
 // It returns what was measured, even with an error. A Conn runs once.
 func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledger.Update)) (*ledger.Run, error) {
-	ctx, abandon := context.WithCancel(ctx)
-	defer abandon()
 	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
 	fold := newFold(c.cfg.Brief, append([]func(ledger.Update){c.observe}, sinks...))
 	cpuBefore := cputime.Process()
-	c.recorder = ledger.NewRecorder(header, time.Now(), fold.add)
+	began := time.Now()
+	c.recorder = ledger.NewRecorder(header, began, fold.add)
+	c.watch = &watch{recorder: c.recorder, began: began, awake: began, listening: began}
+	if info := c.cfg.Source.Info(); info.Format.Rate > 0 {
+		c.block = time.Duration(info.Blocksize) * time.Second / time.Duration(info.Format.Rate)
+	}
+	c.realTime = header.RealTime
 	c.recorder.Reference(c.cfg.Reference)
 	c.backlog = newBacklog(c.recorder, &c.cfg)
 	c.transcript = transcript{recorder: c.recorder, open: map[int]ledger.Text{}}
 	c.machine.Start(c.recorder)
 
 	var end ledger.End
+	listening, stopListening := context.WithCancel(ctx)
 	listened := make(chan error)
 	go func() {
-		err := c.listen(ctx)
+		err := c.listen(listening)
 		end.Interrupted = Closed(c.cfg.Stop)
 		listened <- err
 	}()
-	err := c.loop(ctx)
-	abandon()
-	err = cmp.Or(err, <-listened)
+	c.loop(ctx)
+	stopListening()
+	inputErr := <-listened
+	err := cmp.Or(c.finish(), inputErr)
+	// A file may have been read to its end long before the user stopped its recognition.
+	end.Interrupted = end.Interrupted || errors.Is(err, context.Canceled) || err != nil && Closed(c.cfg.Stop)
 
 	end.Finals = c.transcript.finals
 	// A child's share cannot be told from the loading of its model, and ours alone would mislead.
 	if used := cputime.Process() - cpuBefore; used > 0 && c.cfg.Primary.Target.Kind != transport.Pipe {
 		end.CPU = new(ledger.ToMicros(used))
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, context.Canceled) {
 		end.Error = err.Error()
 	}
 	c.recorder.Close(end)

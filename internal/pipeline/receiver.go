@@ -13,13 +13,11 @@ import (
 // speechWithoutText is how much speech may pass before the dialect is doubted.
 const speechWithoutText = 5 * time.Second
 
-// receive stamps what the server said, or takes the end of its session.
-func (c *Conn) receive(e asr.Event, open bool) {
+// receive stamps what the server said.
+func (c *Conn) receive(e asr.Event) {
+	c.watch.heard(ledger.PartServer, &c.watch.server, e.At)
+	c.watch.pongs = c.watch.pongs || e.Kind == asr.Pong || e.Kind == asr.Status
 	switch {
-	case !open && c.sender.session.Err() == nil:
-		c.machine.Stop(nil)
-	case !open:
-		c.machine.Fail(c.sender.session.Err())
 	case e.Kind == asr.Message:
 		c.recorder.Message(e.At)
 		c.lastMessage = e.Raw
@@ -37,6 +35,10 @@ func (c *Conn) receive(e asr.Event, open bool) {
 	case e.Kind == asr.Notice:
 		note := &ledger.Note{Kind: e.Note.Kind, Text: e.Note.Text, Count: e.Note.Count}
 		c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeNote, Note: note})
+		if e.Note.Kind == asr.NoteError && e.Note.End > e.Note.Start {
+			from, to := c.sender.locate(e.Note.Start, e.Note.End)
+			recordLoss(c.recorder, from, to, ledger.CauseFailed)
+		}
 	case e.Kind == asr.Text:
 		c.progress = e.At
 		c.receiveText(e.Result, e.At)
@@ -62,8 +64,14 @@ func (c *Conn) receiveText(r asr.Result, at time.Time) {
 	if !r.Final {
 		end = nil
 	}
+	if r.Final && r.Text == "" && r.Error != "" {
+		start, _ := c.backlog.firstUnsettled()
+		start = *cmp.Or(r.Start, &start)
+		recordLoss(c.recorder, start, max(start, *cmp.Or(end, &pause)), ledger.CauseFailed)
+	}
 	c.backlog.addText(end, len(c.transcript.open) > 0)
 	if r.Final && r.Text != "" {
+		c.fruitless = 0
 		c.machine.Observe(fallback.Step{Succeeded: true})
 		if r.Reason != ledger.EndedByLength && c.wantsToLeave() {
 			c.machine.Release()

@@ -26,6 +26,8 @@ type host struct {
 	accept chan net.Conn
 	// stall is the time that each write of the client's takes.
 	stall time.Duration
+	// While slow is shut, recognition takes 1.6 times as long as speech.
+	slow *gate
 
 	mu    sync.Mutex
 	down  bool
@@ -35,7 +37,8 @@ type host struct {
 }
 
 func newHost(t *testing.T, recognizer fake) *host {
-	h := &host{server: &server.Server{Recognizer: recognizer, MaxClients: 100}, accept: make(chan net.Conn)}
+	recognizer.slow = new(gate)
+	h := &host{slow: recognizer.slow, server: &server.Server{Recognizer: recognizer, MaxClients: 100}, accept: make(chan net.Conn)}
 	h.start()
 	t.Cleanup(func() {
 		h.stop()
@@ -122,9 +125,14 @@ func (h *host) setDown(down bool) {
 
 type cable struct {
 	net.Conn
-	far   net.Conn
-	stall time.Duration
-	muted atomic.Bool
+	far           net.Conn
+	stall         time.Duration
+	muted, closed atomic.Bool
+}
+
+func (c *cable) Close() error {
+	c.closed.Store(true)
+	return c.Conn.Close()
 }
 
 func (c *cable) Read(p []byte) (int, error) {
@@ -157,20 +165,30 @@ func (h *host) as(name string) pipeline.Server {
 // A rig is one run of a script.
 type rig struct {
 	pipeline.Config
+	ctx      context.Context
+	unpaced  bool
 	script   *script
 	block    time.Duration
 	settings map[string]ledger.Setting
 	streams  int
 	onEvent  func(ledger.Event)
 	events   []ledger.Event
+	// updates holds those that came with an outage under way, and the first after.
+	updates []ledger.Update
 }
 
 func newRig(s *script, primary pipeline.Server) *rig {
-	r := &rig{script: s, block: 20 * ms, Config: pipeline.Config{
+	r := &rig{ctx: context.Background(), script: s, block: 20 * ms, Config: pipeline.Config{
 		Primary: primary, Buffer: 30 * time.Second, Policy: settings.Policy{Errors: 3, Cooldown: 10 * time.Second},
 	}}
 	r.onEvent = func(e ledger.Event) { r.events = append(r.events, e) }
 	return r
+}
+
+// asFile makes the run what transcribe makes it.
+func (r *rig) asFile() {
+	r.unpaced, r.GiveUp = true, 30*time.Second
+	r.Primary.Options.Wait, r.Primary.Options.FinalsOnly = true, true
 }
 
 func (r *rig) audio() capture.Audio { return &scriptAudio{pieces: r.script.pieces} }
@@ -185,10 +203,15 @@ func (r *rig) try() (*ledger.Run, error) {
 	}
 	info := r.Source.Info()
 	header := ledger.Header{
-		RealTime: true, ConnectionReuse: !conn.Server().PerUtterance, Settings: r.settings, Streams: r.streams,
+		RealTime: !r.unpaced, ConnectionReuse: !conn.Server().PerUtterance, Settings: r.settings, Streams: r.streams,
 		Input: ledger.Input{Kind: info.Kind, Rate: info.Format.Rate, Blocksize: info.Blocksize},
 	}
-	return conn.Run(context.Background(), header, func(u ledger.Update) { r.onEvent(u.Event) })
+	return conn.Run(r.ctx, header, func(u ledger.Update) {
+		r.onEvent(u.Event)
+		if n := len(r.updates); len(u.Outages) > 0 || n > 0 && len(r.updates[n-1].Outages) > 0 {
+			r.updates = append(r.updates, u)
+		}
+	})
 }
 
 func (r *rig) run(t *testing.T) *ledger.Run {

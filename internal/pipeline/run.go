@@ -2,15 +2,11 @@ package pipeline
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math"
 	"time"
 
 	"captions/asr"
 	"captions/internal/connection"
 	"captions/ledger"
-	"captions/transport"
 )
 
 const (
@@ -19,63 +15,94 @@ const (
 	// shortConnectTimeout applies when a fallback stands ready.
 	shortConnectTimeout = 3 * time.Second
 	firstRetry          = 50 * time.Millisecond
-	// retryAfterEnd is how long to keep reconnecting once the input has ended.
-	retryAfterEnd = 10 * time.Second
-	// drainTimeout is how long a server may make no progress once the input has ended.
-	drainTimeout = 30 * time.Second
-	checkPeriod  = 250 * time.Millisecond
 )
 
-var errDrainTimeout = fmt.Errorf("the server gave no final within %v of the end of input", drainTimeout)
-
 // loop takes what the servers say until the input has ended and every final has come.
-func (c *Conn) loop(ctx context.Context) error {
+func (c *Conn) loop(ctx context.Context) {
 	check := time.NewTicker(checkPeriod)
 	defer check.Stop()
 	ended := c.backlog.ended
 	for c.machine.State() != connection.Stopped {
 		select {
 		case <-ctx.Done():
+			c.abandoned = c.machine.State().HasSession()
 			c.machine.Stop(ctx.Err())
 		case outcome := <-c.machine.Ready():
+			c.allowForPause()
 			outcome()
 		case e, open := <-c.events:
-			c.receive(e, open)
+			c.allowForPause()
+			if open {
+				c.receive(e)
+			} else {
+				c.sessionEnded(c.sender.session.Err())
+			}
 		case step := <-c.steps:
 			if step.Utterance == nil || step.Utterance.Server == c.cfg.Primary.Name {
 				c.machine.Observe(step)
 			}
 		case <-ended:
-			ended, c.endedAt, c.progress = nil, time.Now(), time.Now()
+			ended, c.endedAt = nil, time.Now()
 		case <-check.C:
+			c.allowForPause()
 			c.check()
 		}
 		if ended == nil && !c.machine.State().HasSession() && !c.backlog.unsettled() {
 			c.machine.Stop(nil)
 		}
 	}
-	err, reason := c.machine.Err(), "its final never came"
-	if errors.Is(err, errDrainTimeout) {
-		reason = "timed out"
+}
+
+// allowForPause restarts every time limit after a pause of this process.
+func (c *Conn) allowForPause() {
+	resumed := c.watch.lastPause()
+	if resumed.Equal(c.resumed) {
+		return
 	}
-	c.transcript.abandonBefore(math.MaxInt, reason, time.Now())
-	if asr.Fatal(err) {
-		return c.server().explain(err)
-	}
-	return err
+	c.resumed, c.progress = resumed, resumed
+	c.machine.ForgetFailures()
 }
 
 func (c *Conn) check() {
+	c.recorder.Unsent(0) // stamps keep the ledger's clock going, even with no audio and no server
+	if c.realTime && !c.backlog.hasEnded() {
+		c.watch.checkInput(c.block)
+	}
 	if !c.machine.State().HasSession() {
+		if err := c.giveUp(c.machine.Failures()); err != nil {
+			c.machine.Stop(err)
+		}
 		return
+	}
+	if c.watch.checkServer(c.server().Dialect.Basis) {
+		c.backlog.holdAll()
 	}
 	c.warnIfNoText()
 	switch {
-	case !c.endedAt.IsZero() && time.Since(c.progress) > drainTimeout:
+	case c.stuck():
+		c.watch.record(ledger.PartServer, c.progress, "it stopped giving text", false)
 		c.machine.Stop(errDrainTimeout)
 	case c.wantsToLeave() && locked(c.backlog, (*speechLog).settleIfIdle):
 		c.machine.Release()
 	}
+}
+
+func (c *Conn) sessionEnded(err error) {
+	switch {
+	case err == nil:
+		c.machine.Stop(nil)
+		return
+	case time.Since(c.resumed) < pauseAftermath && !asr.Fatal(err):
+		c.machine.Release() // one side gave up on the other, through no fault of the server's
+		return
+	case !c.backlog.unsettled():
+		c.fruitless = 0
+	case time.Since(c.connectedAt) > connection.SteadyAfter:
+		c.fruitless++
+	}
+	c.watch.tellIfServerQuiet()
+	c.failing.Store(true)
+	c.machine.Fail(err)
 }
 
 func (c *Conn) wantsToLeave() bool {
@@ -95,6 +122,20 @@ func (c *Conn) observe(update ledger.Update) {
 func (c *Conn) server() *Server { return c.servers[c.machine.Role()] }
 
 func (c *Conn) dial(ctx context.Context, role connection.Role, state connection.State) (asr.Session, error) {
+	for {
+		began := time.Now()
+		session, err := c.dialOnce(ctx, role, state)
+		if err == nil || ctx.Err() != nil || state == connection.Starting {
+			return session, err
+		}
+		if !c.watch.lastPause().After(began) { // or its time ran out while we did not run
+			c.failing.Store(state == connection.Dialing)
+			return nil, err
+		}
+	}
+}
+
+func (c *Conn) dialOnce(ctx context.Context, role connection.Role, state connection.State) (asr.Session, error) {
 	server, timeout := c.servers[role], connectTimeout
 	options := server.Options
 	options.PerUtterance = server.PerUtterance
@@ -102,10 +143,10 @@ func (c *Conn) dial(ctx context.Context, role connection.Role, state connection.
 	case connection.Probing:
 		options.Backlog = options.MaxLag
 	case connection.Dialing:
-		if server.PerUtterance && !c.backlog.awaitSpeech(ctx) {
+		if server.PerUtterance && !c.failing.Load() && !c.backlog.awaitSpeech(ctx) {
 			return nil, ctx.Err()
 		}
-		options.Backlog = c.backlog.waiting()
+		options.Backlog = c.backlog.overdue()
 		if role == connection.Primary && c.cfg.Fallback != nil {
 			timeout = shortConnectTimeout
 		}
@@ -129,30 +170,17 @@ func (c *Conn) use(session asr.Session) {
 		Handshake: micros(info.Timing.TLS), Upgrade: micros(info.Timing.Upgrade),
 	}})
 	c.transcript.restart()
-	c.events, c.progress = session.Events(), time.Now()
+	c.events, c.progress, c.connectedAt = session.Events(), time.Now(), time.Now()
+	c.watch.server, c.watch.pongs = quiet{since: time.Now()}, false
+	c.failing.Store(false)
 	c.sender = startSender(server, session, c.backlog, c.recorder)
 }
 
 func (c *Conn) leave() {
 	c.sender.stop()
+	c.watch.excuse() // a child process can take its time to exit
 	c.events = nil
 	if c.machine.State() != connection.Stopped {
 		c.backlog.rewind()
 	}
-}
-
-func (c *Conn) giveUp(f connection.Failures) error {
-	tooLong := c.cfg.GiveUp > 0 && time.Since(f.Since) > c.cfg.GiveUp
-	pastEnd := !c.endedAt.IsZero() && min(time.Since(f.Since), time.Since(c.endedAt)) > retryAfterEnd
-	if tooLong || pastEnd {
-		return c.server().explain(f.Last)
-	}
-	return nil
-}
-
-func (s *Server) explain(err error) error {
-	if asr.Fatal(err) || errors.As(err, new(*asr.ServerError)) || errors.As(err, new(*transport.RefusedError)) {
-		return fmt.Errorf("%s: %w", s.Name, err)
-	}
-	return fmt.Errorf("cannot reach %s: %w; check that it is running, and its address", s.Name, err)
 }

@@ -133,6 +133,13 @@ func (s *sender) acknowledge(chunk int) {
 	}
 }
 
+// position returns how much audio the session has been given.
+func (s *sender) position() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sent
+}
+
 // inSource converts a session's position. At a gap, an end belongs before it and a start after.
 func (s *sender) inSource(pos time.Duration, isEnd bool) time.Duration {
 	if len(s.jumps) == 0 {

@@ -102,11 +102,18 @@ func wordSample(number, i int) float32 {
 	case i == 0:
 		return float32(wordBase+number) / 32768
 	}
-	t := float64(i) / capture.Rate
-	_, phase := math.Modf(130*t + 150*t*t)
-	value := (0.4 + 0.39*math.Cos(2*math.Pi*5*t)) * (phase - 0.5) // two syllables; a steady level would be hum
-	return float32(value + math.Copysign(0.001, value))
+	return wordShape[i]
 }
+
+var wordShape = func() (pcm [wordLength / samplePeriod]float32) {
+	for i := range pcm {
+		t := float64(i) / capture.Rate
+		_, phase := math.Modf(130*t + 150*t*t)
+		value := (0.4 + 0.39*math.Cos(2*math.Pi*5*t)) * (phase - 0.5) // two syllables; a steady level would be hum
+		pcm[i] = float32(value + math.Copysign(0.001, value))
+	}
+	return pcm
+}()
 
 // A fake recognizes scripts. It decodes a final only after its endpoint.
 type fake struct {
@@ -121,6 +128,7 @@ type fake struct {
 	late, doubt time.Duration
 	// finalsOnly and untimed leave out the partials and the word times.
 	finalsOnly, untimed bool
+	slow                *gate
 }
 
 func (fake) Info() engine.Info { return engine.Info{Model: "fake", Threads: 1} }
@@ -138,12 +146,12 @@ type fakeJob struct {
 
 type fakeStream struct {
 	fake
-	cfg     engine.StreamConfig
-	emit    func(asr.Result)
-	notify  func(asr.Note)
-	jobs    chan fakeJob
-	waiting atomic.Int64
-	closed  chan struct{}
+	cfg                engine.StreamConfig
+	emit               func(asr.Result)
+	notify             func(asr.Note)
+	jobs               chan fakeJob
+	waiting, keepUntil atomic.Int64
+	closed             chan struct{}
 
 	pos, start, end time.Duration
 	first           float32
@@ -159,6 +167,8 @@ func (s *fakeStream) Config() engine.StreamConfig { return s.cfg }
 func (s *fakeStream) Lag() time.Duration          { return time.Duration(s.waiting.Load()) * samplePeriod }
 func (s *fakeStream) Close()                      { close(s.closed) }
 
+func (s *fakeStream) KeepUntil(pos time.Duration) { s.keepUntil.Store(int64(pos)) }
+
 func (s *fakeStream) Feed(pcm []float32) {
 	s.waiting.Add(int64(len(pcm)))
 	s.jobs <- fakeJob{pcm: append([]float32(nil), pcm...)}
@@ -167,7 +177,10 @@ func (s *fakeStream) Feed(pcm []float32) {
 func (s *fakeStream) Flush() error {
 	flushed := make(chan struct{})
 	s.jobs <- fakeJob{flushed: flushed}
-	<-flushed
+	select {
+	case <-flushed:
+	case <-s.closed:
+	}
 	return nil
 }
 
@@ -184,11 +197,15 @@ func (s *fakeStream) work() {
 				continue
 			}
 			length := time.Duration(len(job.pcm)) * samplePeriod
-			if !s.cfg.Wait && s.Lag() > s.cfg.MaxLag-100*ms {
+			if !s.cfg.Wait && int64(s.pos) >= s.keepUntil.Load() && s.Lag() > s.cfg.MaxLag-100*ms {
 				s.notify(asr.Note{Kind: asr.NoteDropped, Start: s.pos, End: s.pos + length})
 				s.pos += length
 			} else {
-				s.sleep(time.Duration(s.factor * float64(length)))
+				factor := s.factor
+				if s.slow != nil && s.slow.left() > 0 {
+					factor = 1.6
+				}
+				s.sleep(time.Duration(factor * float64(length)))
 				s.hear(job.pcm)
 			}
 			s.waiting.Add(-int64(len(job.pcm)))
@@ -280,4 +297,19 @@ func (s *fakeStream) result(r asr.Result) {
 		r.Window = new(time.Duration)
 	}
 	s.emit(r)
+}
+
+// A recording is audio that is held whole.
+type recording struct{ pcm []float32 }
+
+func (r *recording) Format() capture.Format { return capture.Format{Rate: capture.Rate, Channels: 1} }
+func (r *recording) Close() error           { return nil }
+
+func (r *recording) Read(out []float32) (int, error) {
+	if len(r.pcm) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(out, r.pcm)
+	r.pcm = r.pcm[n:]
+	return n, nil
 }

@@ -59,12 +59,17 @@ func (t *transcript) finish(text ledger.Text, at time.Time) {
 }
 
 // abandonBefore turns earlier partials into marked finals, so that their words are kept.
-func (t *transcript) abandonBefore(number int, reason string, at time.Time) {
+// It returns the end of the audio that they cover, where the server says.
+func (t *transcript) abandonBefore(number int, reason string, at time.Time) (end time.Duration) {
 	for _, earlier := range slices.Sorted(maps.Keys(t.open)) {
 		if earlier < number {
 			text := t.open[earlier]
 			text.Error = reason
 			t.finish(text, at)
+			if text.End != nil {
+				end = text.End.Duration()
+			}
 		}
 	}
+	return end
 }

@@ -64,6 +64,10 @@ func (c *Conversation) use(p path) {
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
 	c.path, c.cancelPath = p, cancel
+	if c.machine.Failures().Last != nil { // a path has no connect event to say so
+		back := &ledger.Absence{Part: ledger.PartServer, Over: true}
+		c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeAbsence, Absence: back})
+	}
 	p.start(ctx)
 }
 

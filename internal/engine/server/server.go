@@ -41,6 +41,7 @@ type Stream interface {
 	Feed(pcm []float32)
 	Flush() error
 	Lag() time.Duration
+	KeepUntil(position time.Duration)
 	Close()
 }
 

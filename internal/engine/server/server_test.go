@@ -36,6 +36,7 @@ func (s stuck) NewStream(cfg engine.StreamConfig, _ func(asr.Result), _ func(asr
 func (s stuck) Config() engine.StreamConfig { return s.cfg }
 func (s stuck) Feed([]float32)              { <-s.release }
 func (stuck) Flush() error                  { return nil }
+func (stuck) KeepUntil(time.Duration)       {}
 func (stuck) Lag() time.Duration            { return 0 }
 func (stuck) Close()                        {}
 

@@ -24,6 +24,11 @@ const (
 	pollPeriod = 20 * time.Millisecond
 	// replyBacklog is over a minute of receipts: a client that far behind is not reading.
 	replyBacklog = 8192
+	// lateAudio is a wait for the next chunk after which old audio may follow in a burst.
+	lateAudio = time.Second
+	// catchUpFactor allows for the live audio that piles up while old audio is
+	// worked through, by a decoder that takes up to three quarters of real time.
+	catchUpFactor = 4
 )
 
 // A refusal ends a session, and is sent to the client.
@@ -50,7 +55,7 @@ type session struct {
 	stream     Stream
 	maxBacklog time.Duration
 	// backlogEnd is the position up to which audio is old and must not be dropped.
-	backlogEnd time.Duration
+	backlogEnd atomic.Int64
 
 	over    context.Context
 	stop    context.CancelCauseFunc
@@ -111,8 +116,7 @@ func (c *session) greet(ctx context.Context, s *Server) error {
 	if c.stream, err = s.Recognizer.NewStream(cfg, c.emit, c.notify); err != nil {
 		return &refusal{code: transport.ClosePolicy, reason: err.Error()}
 	}
-	// Live audio piles up while the old is worked through, so allow as much again.
-	c.backlogEnd = 2 * *hello.Backlog.Duration()
+	c.expectOld(0, *hello.Backlog.Duration())
 	info := s.Recognizer.Info()
 	c.reply(wire.Reply{
 		Type: wire.TypeReady, Version: wire.Version, Model: info.Model, PartialModel: info.PartialModel,
@@ -121,6 +125,15 @@ func (c *session) greet(ctx context.Context, s *Server) error {
 	return nil
 }
 
+// expectOld notes that some audio from a position on has been held up.
+func (c *session) expectOld(position, audio time.Duration) {
+	end := max(position+catchUpFactor*min(audio, time.Hour), c.oldUntil())
+	c.backlogEnd.Store(int64(end))
+	c.stream.KeepUntil(end)
+}
+
+func (c *session) oldUntil() time.Duration { return time.Duration(c.backlogEnd.Load()) }
+
 func (c *session) read(messageLimit int) error {
 	idle := time.AfterFunc(idleTimeout, func() {
 		c.stop(&refusal{transport.CloseGoingAway, fmt.Sprintf("no message for %v", idleTimeout), true})
@@ -128,6 +141,7 @@ func (c *session) read(messageLimit int) error {
 	defer idle.Stop()
 	var received time.Duration
 	for c.over.Err() == nil {
+		waiting := time.Now()
 		m, err := c.conn.Receive()
 		if errors.Is(err, transport.ErrTooBig) {
 			return &refusal{code: transport.CloseTooBig, reason: fmt.Sprintf("a message was over %d bytes; use a smaller --chunk", messageLimit)}
@@ -142,8 +156,11 @@ func (c *session) read(messageLimit int) error {
 		if next == nil {
 			continue
 		}
+		if late := time.Since(waiting) - length(len(next.pcm)); late > lateAudio {
+			c.expectOld(received, min(late, c.maxBacklog))
+		}
 		received += length(len(next.pcm))
-		if err := c.enqueue(*next, received <= c.backlogEnd); err != nil {
+		if err := c.enqueue(*next, received <= c.oldUntil()); err != nil {
 			return err
 		}
 	}
@@ -201,7 +218,7 @@ func (c *session) work(shutdown context.Context) error {
 				}
 				continue
 			}
-			for fed < c.backlogEnd && c.stream.Lag() > c.stream.Config().MaxLag/2 && c.over.Err() == nil {
+			for fed < c.oldUntil() && c.stream.Lag() > c.stream.Config().MaxLag/2 && c.over.Err() == nil {
 				time.Sleep(pollPeriod)
 			}
 			c.stream.Feed(next.pcm)
@@ -245,7 +262,7 @@ func (c *session) emit(r asr.Result) {
 
 func (c *session) notify(n asr.Note) {
 	reply := wire.Reply{Type: wire.TypeNotice, Kind: n.Kind, Text: n.Text}
-	if n.Kind == asr.NoteDropped {
+	if n.Kind == asr.NoteDropped || n.End > n.Start {
 		reply.Start, reply.End = wire.ToSamples(n.Start), wire.ToSamples(n.End)
 	}
 	c.reply(reply)
