@@ -103,7 +103,7 @@ func (d *Document) Latency(e *experiments.Experiment) {
 	for i, arm := range e.Arms {
 		row := []string{arm.Value, strconv.Itoa(len(arm.Samples))}
 		for _, name := range e.Waits {
-			row = append(row, medianCell(arm.Metrics[name]), shortMillis(arm.Metrics[name].P95))
+			row = append(row, medianCell(arm.Metrics[name]), ShortMillis(arm.Metrics[name].P95))
 		}
 		rows = append(rows, append(row, changeColumn(arm.Metrics[e.Judged], i)))
 	}
@@ -204,24 +204,16 @@ func changeCell(c *stats.Change) string {
 
 func medianCell(f experiments.Figure) string {
 	if f.Interval == nil {
-		return shortMillis(f.P50)
+		return ShortMillis(f.P50)
 	}
-	return fmt.Sprintf("%s [%.0f, %.0f]", shortMillis(f.P50), math.Floor(f.Interval.Low), math.Ceil(f.Interval.High))
-}
-
-// shortMillis keeps the tenth only where it matters.
-func shortMillis(value *ledger.Millis) string {
-	if value == nil || math.Abs(float64(*value)) < 9.95 {
-		return Millis(value)
-	}
-	return Decimal((*float64)(value), "%.0f")
+	return fmt.Sprintf("%s [%.0f, %.0f]", ShortMillis(f.P50), math.Floor(f.Interval.Low), math.Ceil(f.Interval.High))
 }
 
 func signedMillis(value float64) string {
 	if value < 0 {
-		return shortMillis(new(ledger.Millis(value)))
+		return ShortMillis(new(ledger.Millis(value)))
 	}
-	return "+" + shortMillis(new(ledger.Millis(value)))
+	return "+" + ShortMillis(new(ledger.Millis(value)))
 }
 
 // Decimal prints a figure in the given format, or "-" if it was not observed.

@@ -18,7 +18,7 @@ func (d *Document) Trials(t *experiments.Tuning) {
 		if i == 0 {
 			change, outcome = "baseline", ""
 		}
-		row := []string{change, outcome, shortMillis(trial.Metrics[t.Goal].P50), percentCell(trial.Price.ErrorRate)}
+		row := []string{change, outcome, ShortMillis(trial.Metrics[t.Goal].P50), percentCell(trial.Price.ErrorRate)}
 		rows = append(rows, append(row, readingCells(trial.Metrics)...))
 	}
 	d.Heading("Search for a shorter " + t.Goal + ": each change is tried on top of those that were kept.")

@@ -34,7 +34,7 @@ func (d *Document) words(e *experiments.Experiment) {
 	for i, arm := range e.Arms {
 		shown := arm.Metrics[ledger.WordToShown]
 		rows = append(rows, []string{
-			arm.Value, strconv.Itoa(len(arm.Samples)), medianCell(shown), shortMillis(shown.P95),
+			arm.Value, strconv.Itoa(len(arm.Samples)), medianCell(shown), ShortMillis(shown.P95),
 			changeColumn(shown, i),
 			MedianWithChange(arm.Metrics[ledger.WordToStable]), MedianWithChange(arm.Metrics[ledger.WordToFinal]),
 		})

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 
 	"captions/experiments"
 	"captions/experiments/stats"
@@ -10,7 +11,10 @@ import (
 
 // ShortMillis is Millis that keeps the tenth only where it matters.
 func ShortMillis(value *ledger.Millis) string {
-	return shortMillis(value)
+	if value == nil || math.Abs(float64(*value)) < 9.95 {
+		return Millis(value)
+	}
+	return Decimal((*float64)(value), "%.0f")
 }
 
 // ChangeWithInterval prints a change from the baseline, and its interval if it has one.

@@ -117,6 +117,15 @@ func TestCueLastsUntilItsLastWordIsSaid(t *testing.T) {
 	}
 }
 
+func TestCueTakesTheEdgesOfItsSound(t *testing.T) {
+	u := script("en", "Good morning to you all.")[0] // the server says 0 to 1500 ms
+	u.Speech = []ledger.Span{{Start: 150, End: 1900}}
+	want := span{150 * time.Millisecond, 1900 * time.Millisecond}
+	if got := cuesOf(standard, []ledger.Utterance{u})[0].span; got != want {
+		t.Errorf("the cue spans %v", got)
+	}
+}
+
 func TestWordsWithoutTimesGoBetweenTheirNeighbours(t *testing.T) {
 	u := script("en", "one well-known three four")[0]
 	u.Speech = []ledger.Span{u.Audio}

@@ -1,6 +1,7 @@
 package subtitle
 
 import (
+	"slices"
 	"time"
 	"unicode"
 
@@ -59,7 +60,10 @@ func spokenWords(u *ledger.Utterance, columns int) []spokenWord {
 		}
 		from = to
 	}
-	extendToPauses(all, speech)
+	fitToPauses(all, speech)
+	if slices.Contains(u.Marks, ledger.MarkFlushed) {
+		all[len(all)-1].doubt = 0 // the audio ends here
+	}
 	return all
 }
 
@@ -176,18 +180,25 @@ func estimate(all []spokenWord, speech []span) {
 	estimate(all[best:], speech[longest:])
 }
 
-// extendToPauses lets the last word before a pause last as long as its sound. Servers often end it early.
-func extendToPauses(all []spokenWord, speech []span) {
+// fitToPauses gives the words on either side of a pause the edges of their
+// sound. Servers often start the one in the silence, and end the other early.
+func fitToPauses(all []spokenWord, speech []span) {
 	for i := range all {
 		w := &all[i]
-		for len(speech) > 0 && speech[0].end <= w.end {
+		for len(speech) > 0 && speech[0].end <= w.start {
 			speech = speech[1:]
 		}
-		if len(speech) == 0 {
-			return
+		if len(speech) == 0 || speech[0].start >= w.end {
+			continue
 		}
-		if s := speech[0]; s.start < w.end && (i+1 == len(all) || all[i+1].start >= s.end) {
-			w.end = min(s.end, w.end+longestTail)
+		w.start = max(w.start, speech[0].start)
+		last := 0
+		for last+1 < len(speech) && speech[last+1].start < w.end {
+			last++
+		}
+		if end := speech[last].end; end > w.end && (i+1 == len(all) || all[i+1].start >= end) {
+			tail := min(end-w.end, longestTail)
+			w.end, w.doubt = w.end+tail, max(0, w.doubt-tail)
 		}
 	}
 }
