@@ -101,7 +101,7 @@ func TestTuneWithoutAWinnerShowsItsTrialsAndBaseline(t *testing.T) {
 		{}, {Change: record.Conditions[1].Changes[0], Condition: 1, Reason: "not faster"},
 	}}
 	mustHave(t, textOf(experimentPage(t, archive, record)),
-		"Keep your settings: no change that was tried is faster", "net-delay 50ms not faster 6 652",
+		"Keep your settings: no change that was tried is faster", "net-delay 50ms not faster 652",
 		"Final text comes 602 ms after speech ends.", "Each utterance", "net-delay 0s",
 		"captions tune --fixture a.wav --max-wer 7% --seed 0")
 }
