@@ -15,7 +15,10 @@ import (
 )
 
 func (a *app) setupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "setup", Short: "Download or repair the model and runtime, so that later runs need no network", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "setup", Args: cobra.NoArgs,
+		Short: "Download or repair the model and runtime, so that later runs need no network",
+	}
 	format := formatFlag(cmd, "text", "json")
 	runtimeOnly := cmd.Flags().Bool("runtime-only", false, "leave out the Whisper model")
 	retime := cmd.Flags().Bool("retime", false, "time this machine again, for --preset auto")

@@ -8,7 +8,8 @@ import (
 	"captions/internal/engine/assets"
 )
 
-// Verify reads all the cached files that Load would use, and names one that is damaged. Any other fault is Load's to tell.
+// Verify reads all the cached files that Load would use, and names one that is damaged.
+// Any other fault is Load's to tell.
 func Verify(ctx context.Context, cfg Config) error {
 	cfg.scrutiny = assets.Thorough
 	for _, name := range cfg.models() {

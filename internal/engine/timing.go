@@ -111,8 +111,9 @@ func Time(ctx context.Context, cfg Config) (t Timing, err error) {
 		if err != nil {
 			return t, err
 		}
+		request := model.Request{Clips: []model.Clip{{PCM: speech}}, Language: "en"}
 		before := cputime.Process()
-		if _, err := decoder.Transcribe(ctx, model.Request{Clips: []model.Clip{{PCM: speech}}, Language: "en"}); err != nil {
+		if _, err := decoder.Transcribe(ctx, request); err != nil {
 			return t, err
 		}
 		pass := cputime.Process() - before

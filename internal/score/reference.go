@@ -75,7 +75,8 @@ func (r Recording) Transcript() (ref Reference, err error) {
 	}
 	tokens := tokenize(strings.Join(lines, " "))
 	if float64(len(tokens)) > mostTokensASecond*(r.Length+overhang).Seconds() {
-		return ref, fmt.Errorf("%s has %d %ss, more than can be said in the %v of %s; give the transcript of this audio",
+		return ref, fmt.Errorf(
+			"%s has %d %ss, more than can be said in the %v of %s; give the transcript of this audio",
 			path, len(tokens), unitOf(tokens), r.Length.Round(time.Millisecond), r.Path)
 	}
 	if len(tokens) == 0 {
@@ -84,7 +85,8 @@ func (r Recording) Transcript() (ref Reference, err error) {
 			return ref, err
 		}
 		if speech > leastSpeech {
-			ref.warn("%s is empty, but %s has %.1f s of speech, so errors are not counted; write in it what is said, or %s",
+			ref.warn("%s is empty, but %s has %.1f s of speech, so errors are not counted; "+
+				"write in it what is said, or %s",
 				path, r.Path, speech.Seconds(), noSpeech)
 			return ref, nil
 		}

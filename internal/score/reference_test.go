@@ -64,7 +64,8 @@ func TestEmptyTranscriptCountsOnlyWithoutSpeech(t *testing.T) {
 		{" ...\n", 3 * time.Second, false},
 	} {
 		ref, err := beside(c.speech, map[string]string{"s.txt": c.text})
-		if err != nil || len(ref.Transcript) > 0 || (ref.Transcript != nil) != c.scored || (ref.Warnings == nil) != c.scored {
+		if err != nil || len(ref.Transcript) > 0 || (ref.Transcript != nil) != c.scored ||
+			(ref.Warnings == nil) != c.scored {
 			t.Errorf("%+v: got %+v, %v", c, ref, err)
 		}
 	}

@@ -77,7 +77,8 @@ func findHeader(lines []line) (layout, []line, error) {
 			names := cells(strings.ToLower(l.text), separator)
 			found := layout{
 				separator: separator, columns: len(names),
-				start: slices.Index(names, "start_s"), end: slices.Index(names, "end_s"), word: slices.Index(names, "word"),
+				start: slices.Index(names, "start_s"), end: slices.Index(names, "end_s"),
+				word: slices.Index(names, "word"),
 			}
 			if min(found.start, found.end, found.word) >= 0 {
 				return found, lines[i+1:], nil

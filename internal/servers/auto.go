@@ -46,7 +46,8 @@ func doubtful(t engine.Timing) bool {
 func (h Host) Pick(set settings.Set) (preset, advice string) {
 	timing, timed := engine.SavedTiming(h.EngineConfig(set))
 	if !timed {
-		return settings.PresetBalanced, "`captions setup` times this machine, and fetches a better model if it can carry one"
+		return settings.PresetBalanced,
+			"`captions setup` times this machine, and fetches a better model if it can carry one"
 	}
 	preset = presetFor(timing, set.Threads)
 	switch {
@@ -97,7 +98,8 @@ func (h Host) SetupAuto(ctx context.Context, set settings.Set, retime bool) (set
 		}
 	}
 	best := presetFor(timing, set.Threads)
-	h.Log.Info().Msgf("this machine (cores: %d) takes %.0f ms for a second of speech with base, so it suits --preset %s",
+	h.Log.Info().Msgf("this machine (cores: %d) takes %.0f ms for a second of speech with base, "+
+		"so it suits --preset %s",
 		timing.Machine.Cores, 1000*timing.Cost, best)
 
 	cfg = h.presetConfig(set, best)

@@ -21,7 +21,8 @@ func TestThePresetSuitsTheMachine(t *testing.T) {
 		want                string
 	}{
 		{0.04, 2, 8, 0, "accurate"}, {0.04, 8, 0, 2, "accurate"},
-		{0.04, 1, 8, 0, "balanced"}, {0.04, 8, 8, 1, "balanced"}, {0.04, 4, 1, 0, "balanced"}, {0.15, 8, 8, 0, "balanced"},
+		{0.04, 1, 8, 0, "balanced"}, {0.04, 8, 8, 1, "balanced"}, {0.04, 4, 1, 0, "balanced"},
+		{0.15, 8, 8, 0, "balanced"},
 		{0.4, 4, 4, 0, "fast"},
 	} {
 		timing := engine.Timing{Cost: c.cost, Machine: engine.Machine{Cores: c.cores, GiB: c.gib}}
@@ -110,7 +111,8 @@ func TestAChildThatTranscribesLoadsOnlyThePresetsMainModel(t *testing.T) {
 		cancel() // so that asking for any other model fails at once
 		err = pool.Start(ended, Host{Executable: "captions"}, s)
 		command := s.Target.Command
-		if err != nil || !slices.Contains(command, "--model=small") || !slices.Contains(command, "--partial-model=same") {
+		if err != nil || !slices.Contains(command, "--model=small") ||
+			!slices.Contains(command, "--partial-model=same") {
 			t.Errorf("got %q, %v", command, err)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 // serveShards is a hub with two shards, of which the second is named second and arrives as sent.
 func serveShards(t *testing.T, second, sent string) *httptest.Server {
 	files := map[string]string{
-		"config.json": "{}", "generation_config.json": "{}", vocabFile: "{}", "1.safetensors": "one", "2.safetensors": sent,
+		"config.json": "{}", "generation_config.json": "{}", vocabFile: "{}",
+		"1.safetensors": "one", "2.safetensors": sent,
 		model.ShardIndex: fmt.Sprintf(`{"weight_map": {"a": "1.safetensors", "b": %q, "c": "1.safetensors"}}`, second),
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -12,7 +12,8 @@ import (
 
 func wantDamaged(t *testing.T, err error, path string) {
 	t.Helper()
-	if !Damaged(err) || !strings.HasPrefix(err.Error(), path+" is damaged") || !strings.Contains(err.Error(), "captions setup") {
+	if !Damaged(err) || !strings.HasPrefix(err.Error(), path+" is damaged") ||
+		!strings.Contains(err.Error(), "captions setup") {
 		t.Errorf("got %v, want %s named", err, path)
 	}
 }
@@ -76,7 +77,8 @@ func TestAFolderIsCheckedFileByFile(t *testing.T) {
 	graph := filepath.Join(dir, "encoder.onnx")
 	create := func(partial string) error {
 		made++
-		return errors.Join(os.MkdirAll(partial, 0o755), os.WriteFile(filepath.Join(partial, "encoder.onnx"), weights, 0o644))
+		return errors.Join(os.MkdirAll(partial, 0o755),
+			os.WriteFile(filepath.Join(partial, "encoder.onnx"), weights, 0o644))
 	}
 	// Nothing vouches for a folder that has no sums, so it is made again, once.
 	err := errors.Join(create(dir), s.Ensure(t.Context(), dir, create), s.Ensure(t.Context(), dir, create))
