@@ -48,7 +48,7 @@ type Options struct {
 
 // LanguageCode returns the language's code, or "" if the server is to detect it.
 func (o Options) LanguageCode() string {
-	if strings.HasPrefix(o.Language, "auto") {
+	if strings.HasPrefix(o.Language, "auto") || strings.Contains(o.Language, ",") {
 		return ""
 	}
 	return o.Language

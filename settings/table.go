@@ -167,7 +167,7 @@ var Table = append([]Setting{
 
 	{
 		Name: "language", Group: GroupSpeech, Segment: ledger.Recognition, Default: "auto", Sweep: []string{"auto", "en"},
-		Help: "language code such as en, de or zh-Hant, or auto",
+		Help: "language code such as en, de or zh-Hant; auto; or a choice, such as zh,en",
 		kind: text(func(v *Values) *string { return &v.Language }),
 	},
 	{

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"captions/asr"
+	"captions/internal/engine/hanzi"
 	"captions/internal/engine/model"
 	"captions/ledger"
 )
@@ -210,10 +211,10 @@ type pair struct{ heard, said int }
 func matches(heard ledger.Words, said []string) []pair {
 	a, b := make([]string, len(heard)), make([]string, len(said))
 	for i, w := range heard {
-		a[i] = bare(w.Text)
+		a[i] = hanzi.Simplified(bare(w.Text))
 	}
 	for j, w := range said {
-		b[j] = bare(w)
+		b[j] = hanzi.Simplified(bare(w))
 	}
 	same := func(i, j int) bool { return a[i-1] == b[j-1] }
 	scores := make([][]int, len(heard)+1)

@@ -36,7 +36,7 @@ func (u *utterance) silenceNeeded(words []model.Word) time.Duration {
 	for _, w := range words[before(words, u.speechEnd-samples(helpedByMore)):] {
 		odds *= min(1, float64(w.Probability)/doubtfulWord)
 	}
-	odds *= min(1, float64(duration(u.speechEnd-u.speechStart))/float64(shortSentence))
+	odds *= min(1, float64(duration(u.earlier+u.speechEnd-u.speechStart))/float64(shortSentence))
 	wait := float64(evenWait) - float64(pauseScale)*math.Log(odds)
 	// Someone who has paused this long and gone on may do so again.
 	wait = max(wait, float64(shortestWait), float64(duration(u.longestGap)+frameLength))

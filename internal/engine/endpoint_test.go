@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -71,7 +72,8 @@ func TestOnlyAFinishedSentenceEndsAtAShortPause(t *testing.T) {
 			r := newRig(t, c.cfg, parts{decoder: &fakeDecoder{fixed: 30 * ms, finished: c.finished}})
 			speech := new(script).say(8).pause(320 * ms).say(8).pause(2 * time.Second)
 			r.play(speech.pcm)
-			if len(r.finals()) != c.finals || r.text() != speech.text() {
+			ends := slices.DeleteFunc(r.finals(), func(f timedResult) bool { return f.Reason == ReasonLength })
+			if len(ends) != c.finals || r.text() != speech.text() {
 				t.Errorf("%+v gave %+v", c, r.finals())
 			}
 		})

@@ -3,7 +3,8 @@
 // Audio fed to a Stream is cut into utterances by a voice detector
 // (segmenter.go). The stream's goroutine chooses the next pass (plan.go,
 // lag.go), waits for its turn on the cores (gate.go), and has a window of
-// audio decoded (window.go, pass.go).
+// audio decoded (window.go, pass.go, whole.go). Running speech is closed
+// phrase by phrase (phrase.go).
 package engine
 
 import (
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -69,7 +71,7 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 	}
 	// The first run's allocations are made before anyone waits for them.
 	if _, err = e.vad.NewDetector().Speech(make([]float32, frameSize)); err == nil {
-		e.model, err = e.open(ctx, in)
+		e.model, err = e.open(ctx, in, false)
 	}
 	if err == nil && cfg.PartialModel != "" {
 		err = e.openPartialModel(ctx)
@@ -95,7 +97,8 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(asr.Result), notify func(
 	if !e.model.Multilingual() {
 		language.code = cmp.Or(language.code, "en")
 	}
-	if language.code != "" && !e.model.Speaks(language.code) {
+	unknown := func(code string) bool { return code != "" && !e.model.Speaks(code) }
+	if unknown(language.code) || slices.ContainsFunc(language.among, unknown) {
 		return nil, fmt.Errorf("model %s does not know --language %s; choose another --model", e.info.Model, cfg.Language)
 	}
 	var partialDecoder model.Decoder
@@ -113,8 +116,8 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(asr.Result), notify func(
 		return nil, errClosed
 	}
 	s := newStream(cfg, parts{
-		detector: e.vad.NewDetector(), decoder: decoder, partialDecoder: partialDecoder,
-		smaller: e.stepsDown(cfg.Prompt), gate: e.gate, language: language,
+		detector: e.vad.NewDetector(), decoder: decoder, partialDecoder: partialDecoder, partialName: e.info.PartialModel,
+		smaller: e.stepsDown(cfg.Prompt), gate: e.gate, choice: language,
 		emit: emit, notify: notify, closed: e.forget, log: e.cfg.Log,
 	})
 	e.streams[s] = true

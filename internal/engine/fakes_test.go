@@ -102,7 +102,8 @@ func (d *fakeDecoder) Transcribe(ctx context.Context, r model.Request) (model.Tr
 			}
 			last = v
 			at := clip.Start + int64(i)
-			w := model.Word{Text: " " + strconv.Itoa(int(math.Round(float64(v-0.1)*1e4))), Probability: 1, Finished: d.finished, First: at, Last: at}
+			w := model.Word{Text: " " + strconv.Itoa(int(math.Round(float64(v-0.1)*1e4))), Probability: 1, Finished: d.finished, First: at, Last: at,
+				Start: at, End: at + samples(wordLength)}
 			if !slices.ContainsFunc(r.Said, func(said model.Word) bool { return said.Text == w.Text }) {
 				t.Words = append(t.Words, w)
 			}

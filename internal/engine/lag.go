@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"sync"
 	"time"
 
 	"captions/asr"
@@ -13,7 +15,7 @@ type economy int
 
 const (
 	noEconomy  economy = iota
-	noPartials         // nor early passes
+	noPartials         // nor early passes; but see affordsPartials
 	speechOnly         // nor any audio but the speech itself
 )
 
@@ -108,6 +110,9 @@ func (s *Stream) adapt(lag time.Duration) {
 		needed = noPartials
 	}
 	s.pace.economy = max(s.pace.economy, needed)
+	if needed == speechOnly {
+		s.loadSpare()
+	}
 
 	// A final may have to wait for another, so each gets under half the limit.
 	longest := min(0.45*limit.Seconds()/max(rate, 0.001), longestUtterance.Seconds())
@@ -126,6 +131,7 @@ func (s *Stream) shed(u *utterance) bool {
 		return false
 	}
 	s.pace.economy = speechOnly
+	s.loadSpare()
 	if expected <= s.cfg.MaxLag || len(s.audio.ended) == 1 || s.cfg.Wait || s.flushing > 0 {
 		return false
 	}
@@ -140,15 +146,74 @@ func (s *Stream) shed(u *utterance) bool {
 	return true
 }
 
-// stepDown moves to a smaller model for good, if one is in the cache.
+// affordsPartials is true under any economy if they come from a model that is quick, as it is after a passing stall.
+func (s *Stream) affordsPartials() bool {
+	const quick = 0.2
+	return s.pace.economy < noPartials || s.partialDecoder != nil || s.pace.rate() < quick
+}
+
+// catchUp gives back one step of economy for a final, if adapt agrees.
+func (s *Stream) catchUp(lag time.Duration) {
+	s.pace.economy = max(noEconomy, s.pace.economy-1)
+	s.adapt(lag)
+}
+
+// A spare is the next smaller model, loaded beside the stream once it may be needed.
+type spare struct {
+	loading  sync.WaitGroup
+	asked    bool
+	decoder  model.Decoder
+	name     string
+	overruns int // recent passes that it had to take over
+}
+
+// loadSpare does not hold up the stream, which is already behind.
+func (s *Stream) loadSpare() {
+	if s.spare.asked || s.partialDecoder != nil {
+		return
+	}
+	s.spare.asked = true
+	s.spare.loading.Go(func() {
+		decoder, name := s.smaller()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.spare.decoder, s.spare.name = decoder, name
+	})
+}
+
+// standIn returns a smaller model that is ready to take over a pass, or nil.
+func (s *Stream) standIn() model.Decoder {
+	if s.cfg.Wait {
+		return nil
+	}
+	return cmp.Or(s.partialDecoder, s.spare.decoder)
+}
+
+// countOverrun steps down once the smaller model has to make most of the finals anyway.
+func (s *Stream) countOverrun(overran bool) {
+	const mostOverruns = 3
+	if !overran {
+		s.spare.overruns = max(0, s.spare.overruns-1)
+		return
+	}
+	s.spare.overruns++
+	if s.spare.overruns >= mostOverruns {
+		s.stepDown()
+	}
+}
+
+// stepDown moves for good to a smaller model, if one is loaded.
 func (s *Stream) stepDown() bool {
-	var smaller model.Decoder
-	var name string
-	s.unlocked(func() { smaller, name = s.smaller() })
+	smaller, name, economy := s.spare.decoder, s.spare.name, speechOnly
+	if s.partialDecoder != nil {
+		smaller, name, economy = s.partialDecoder, s.partialName, noEconomy // it has kept up so far
+	}
 	if smaller == nil {
 		return false
 	}
-	s.decoder, s.partialDecoder, s.pace = smaller, nil, pace{economy: speechOnly}
-	s.tell(asr.Note{Kind: NoteModel, Text: "Recognition cannot keep up, so it moved to the smaller model " + name + "."})
+	s.decoder, s.partialDecoder, s.pace = smaller, nil, pace{economy: economy}
+	s.spare.asked, s.spare.decoder, s.spare.overruns = false, nil, 0
+	text := "Recognition cannot keep up, so it moved to the smaller model " + name + "."
+	s.tell(asr.Note{Kind: NoteModel, Text: text})
 	return true
 }

@@ -19,19 +19,44 @@ var modelCodes = map[string]string{"nb": "no", "jv": "jw", "fil": "tl", "cmn": "
 
 // A languageChoice is what the user asked for.
 type languageChoice struct {
-	code        string // "" is auto
-	traditional bool   // the script for Chinese
+	code        string   // "" is auto
+	among       []string // what auto may choose; nil is any
+	traditional bool     // the script for Chinese
 }
 
 // CheckLanguage accepts, in any letter case, auto, auto-Hant (Traditional
 // characters if it is Chinese), the models' codes, and tags such as en-US,
-// zh-Hant and zh-TW.
+// zh-Hant and zh-TW. Several with commas between limit what auto may choose.
 func CheckLanguage(code string) error {
 	_, err := parseLanguage(code)
 	return err
 }
 
-func parseLanguage(tag string) (languageChoice, error) {
+func parseLanguage(tags string) (languageChoice, error) {
+	if !strings.Contains(tags, ",") {
+		return parseTag(tags)
+	}
+	var all languageChoice
+	for tag := range strings.SplitSeq(tags, ",") {
+		one, err := parseTag(strings.TrimSpace(tag))
+		if err != nil {
+			return all, err
+		}
+		if one.code == "" {
+			return all, fmt.Errorf("--language %q must list only codes, such as zh,en", tags)
+		}
+		all.traditional = all.traditional || one.traditional
+		if !slices.Contains(all.among, one.code) {
+			all.among = append(all.among, one.code)
+		}
+	}
+	if len(all.among) == 1 {
+		all.code, all.among = all.among[0], nil
+	}
+	return all, nil
+}
+
+func parseTag(tag string) (languageChoice, error) {
 	subtags := strings.Split(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(tag)), "_", "-"), "-")
 	has := func(subtag string) bool { return slices.Contains(subtags[1:], subtag) }
 	choice := languageChoice{traditional: has("hant") || (!has("hans") && (has("tw") || has("hk") || has("mo")))}
@@ -62,13 +87,23 @@ func languageName(code string) string {
 func (c languageChoice) write(words []model.Word, code string) string {
 	text := model.Text(words)
 	switch {
-	case code != "zh" && code != "yue":
+	case code == "ja" || !hanzi.IsChinese(text): // it may be one sentence among another language's
 		return text
 	case c.traditional:
-		return hanzi.Traditional(text)
+		return hanzi.Traditional(hanzi.Punctuate(text))
 	default:
-		return hanzi.Simplified(text)
+		return hanzi.Simplified(hanzi.Punctuate(text))
 	}
+}
+
+// leastForeign is the least speech whose language is told, unless the model is all but sure.
+const leastForeign = 600 * time.Millisecond
+
+// soundsForeign reports whether speech was clearly in another language than it was written in.
+func soundsForeign(t model.Transcript, speech time.Duration) bool {
+	const clear, sure = 0.7, 0.95
+	return t.Heard != t.Language && (t.Certainty >= clear && speech >= leastForeign ||
+		t.Certainty >= sure && speech >= leastForeign/2)
 }
 
 // A belief is what a stream takes the language to be, from its finals so far.
@@ -89,8 +124,8 @@ func (b belief) firm() bool { return b.evidence >= fairSpeech }
 
 // choose returns the language to write an utterance in. For a word or two that
 // could be anything, English is the best guess.
-func (b belief) choose(t model.Transcript, speech time.Duration) string {
-	if speech < fairSpeech {
+func (b belief) choose(t model.Transcript, speech time.Duration, c languageChoice) string {
+	if speech < fairSpeech && c.among == nil {
 		return cmp.Or(b.code, "en")
 	}
 	return cmp.Or(b.code, t.Heard)

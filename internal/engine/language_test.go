@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -12,13 +13,16 @@ func TestParseLanguage(t *testing.T) {
 	for tag, want := range map[string]languageChoice{
 		"": {}, "AUTO": {}, "auto-Hant": {traditional: true},
 		"en-US": {code: "en"}, "pt_BR": {code: "pt"}, "nb": {code: "no"}, "zh": {code: "zh"}, "zh-Hans-HK": {code: "zh"},
-		"ZH-hant": {"zh", true}, "zh-TW": {"zh", true}, "zh-HK": {"zh", true},
+		"zh-TW, EN": {among: []string{"zh", "en"}, traditional: true}, "en,en-GB": {code: "en"},
+		"ZH-hant": {code: "zh", traditional: true}, "zh-TW": {code: "zh", traditional: true}, "zh-HK": {code: "zh", traditional: true},
 	} {
-		if got, err := parseLanguage(tag); got != want || err != nil {
+		if got, err := parseLanguage(tag); !reflect.DeepEqual(got, want) || err != nil {
 			t.Errorf("parseLanguage(%q) = %+v, %v; want %+v", tag, got, err, want)
 		}
 	}
-	for tag, remedy := range map[string]string{"german": "try --language de", "xx": "use auto", "-": "use auto"} {
+	for tag, remedy := range map[string]string{"german": "try --language de", "xx": "use auto", "-": "use auto",
+		"zh,xx": "use auto", "zh,auto": "only codes", "zh,": "only codes",
+	} {
 		if err := CheckLanguage(tag); err == nil || !strings.Contains(err.Error(), remedy) {
 			t.Errorf("CheckLanguage(%q) = %v, want %q in it", tag, err, remedy)
 		}

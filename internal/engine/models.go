@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,7 +35,8 @@ func (e *Engine) threads(name string) model.Threads {
 }
 
 // open loads and warms a model, unless it is loaded. Close frees it.
-func (e *Engine) open(ctx context.Context, in installation) (model.Model, error) {
+// For a stream that is already behind, it is hurried: one encoder, and no warming.
+func (e *Engine) open(ctx context.Context, in installation, hurried bool) (model.Model, error) {
 	e.loading.Lock()
 	defer e.loading.Unlock()
 	name := in.checkpoint.Name
@@ -42,12 +44,18 @@ func (e *Engine) open(ctx context.Context, in installation) (model.Model, error)
 		return m, nil
 	}
 	threads := e.threads(name)
+	if hurried {
+		threads.Rushed = threads.Usual
+	}
 	m, err := in.kind.Open(in.Model, in.graphs, threads)
 	if err != nil {
 		return nil, fmt.Errorf("load model %s: %w; if it is damaged, delete %s and run `captions setup`",
 			name, err, in.graphs)
 	}
 	e.models[name] = m
+	if hurried {
+		return m, nil
+	}
 
 	decoder, err := m.NewDecoder("")
 	for _, rushed := range slices.Compact([]bool{false, threads.Rushed > threads.Usual}) {
@@ -67,7 +75,7 @@ func (e *Engine) openPartialModel(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--partial-model: %w", err)
 	}
-	m, err := e.open(ctx, in)
+	m, err := e.open(ctx, in, false)
 	if err != nil || m == e.model {
 		return err
 	}
@@ -82,7 +90,7 @@ func (e *Engine) openPartialModel(ctx context.Context) error {
 // stepsDown returns a function that gives the next smaller model in the cache
 // each time, and then nil.
 func (e *Engine) stepsDown(prompt string) func() (model.Decoder, string) {
-	names := smallerModels[e.info.Model]
+	names := smallerModels[cmp.Or(e.info.PartialModel, e.info.Model)]
 	return func() (model.Decoder, string) {
 		for len(names) > 0 {
 			name := names[0]
@@ -91,7 +99,7 @@ func (e *Engine) stepsDown(prompt string) func() (model.Decoder, string) {
 			var smaller model.Decoder
 			in, err := install(context.Background(), e.cfg.with(name), true)
 			if err == nil {
-				m, err = e.open(context.Background(), in)
+				m, err = e.open(context.Background(), in, true)
 			}
 			if err == nil {
 				smaller, err = m.NewDecoder(prompt)

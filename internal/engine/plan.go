@@ -3,13 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"captions/asr"
 	"captions/internal/engine/model"
-	"captions/ledger"
 )
 
 // A passKind says why a window is decoded. The more urgent comes later.
@@ -19,6 +16,7 @@ const (
 	noPass      passKind = iota
 	partialPass          // the last few seconds of speech that goes on
 	lullPass             // the same as soon as it stops: the last word, and whether it reads as an end
+	phrasePass           // the whole utterance so far, to close the start of it
 	earlyPass            // the whole utterance, in a pause that may turn out to be its end
 	finalPass            // the whole utterance, after its end
 )
@@ -27,10 +25,11 @@ const (
 type pass struct {
 	kind    passKind
 	of      *utterance
-	heard   utterance // a copy of it as the pass began
-	end     int64     // of the audio that the text is to cover
-	arrived time.Time // when that audio did
-	rushed  bool      // someone waits for it, and the cores are free
+	heard   utterance     // a copy of it as the pass began
+	end     int64         // of the audio that the text is to cover
+	arrived time.Time     // when that audio did
+	rushed  bool          // someone waits for it, and the cores are free
+	spare   model.Decoder // takes over if the finals' model is too slow; may be nil
 	cancel  context.CancelFunc
 
 	began   time.Time
@@ -40,17 +39,20 @@ type pass struct {
 
 // progress is what has been made of the utterance at hand.
 type progress struct {
-	of       *utterance
-	words    []model.Word  // the latest hypothesis
-	language string        // that they are in
-	consumed int64         // the audio they were made from
-	due      int64         // the audio that the next partial waits for
-	lull     int64         // the end of speech that the latest lull pass heard
-	cost     time.Duration // of the latest partial
-	opened   bool          // the first words are shown and probably right
-	early    *pass         // the latest early pass, which may serve as the final
-	shown    string        // the latest partial's text
-	shownAt  int64         // its Consumed
+	of        *utterance
+	words     []model.Word  // the latest hypothesis
+	language  string        // that they are in
+	consumed  int64         // the audio they were made from
+	due       int64         // the audio that the next partial waits for
+	lull      int64         // the end of speech that the latest lull pass heard
+	cost      time.Duration // of the latest partial
+	opened    bool          // the first words are shown and probably right
+	early     *pass         // the latest early pass, which may serve as the final
+	decided   int64         // a whole pass wrote the words before it, and partials leave them
+	phraseDue int64         // the audio that the next phrase pass waits for
+	visible   []model.Word  // the latest partial's words
+	shown     string        // the latest partial's text
+	shownAt   int64         // its Consumed
 }
 
 // Partials come quickly until there is something to read, and then no faster
@@ -60,10 +62,11 @@ const (
 	firstPartial = 96 * time.Millisecond // of speech
 	openingStep  = 64 * time.Millisecond
 	opening      = 600 * time.Millisecond
-	partialStep  = 320 * time.Millisecond
+	partialStep  = 256 * time.Millisecond
+	partialShare = 0.25
 	openingShare = 0.8
-	partialShare = 0.12
-	sureWord     = 0.7 // a probability that ends the opening
+	crowdedShare = 0.12 // while streams compete
+	sureWord     = 0.7  // a probability that ends the opening
 
 	// With no longer a wait ahead, an early pass does not wait for the padding.
 	shortNotice = 320 * time.Millisecond
@@ -85,6 +88,11 @@ func (s *Stream) run() {
 		} else if p.kind == finalPass {
 			s.finalize(p)
 		} else if s.decode(p) == nil {
+			// A pause that will soon end the utterance needs no phrase closed before it.
+			goesOn := p.kind == earlyPass && s.closesPhrases() && p.of.silenceNeeded(p.words) > shortNotice
+			if p.kind == phrasePass || goesOn {
+				s.closePhrase(p)
+			}
 			s.show(p)
 		}
 	}
@@ -115,13 +123,15 @@ func (s *Stream) next() *pass {
 	switch at := &s.progress; {
 	case u != g.open:
 		return &pass{kind: finalPass, of: u, end: u.end, arrived: u.endedAt}
-	case s.cfg.FinalsOnly || s.pace.economy >= noPartials:
+	case s.cfg.FinalsOnly || !s.affordsPartials():
 		return nil
+	case !g.lulled() && s.phraseIsDue():
+		return &pass{kind: phrasePass, of: u}
 	case !g.lulled():
 		if g.position >= at.due {
 			return &pass{kind: partialPass, of: u}
 		}
-	case s.earlyIsDue(u):
+	case s.pace.economy < noPartials && s.earlyIsDue(u):
 		return &pass{kind: earlyPass, of: u, heard: *u, end: g.extent()}
 	case !g.paused() && at.lull != u.speechEnd && !s.gate.crowded():
 		return &pass{kind: lullPass, of: u}
@@ -177,13 +187,14 @@ func (s *Stream) decode(p *pass) (err error) {
 		return err
 	}
 	switch p.kind {
-	case partialPass, lullPass: // they take all the audio there is by now
+	case partialPass, lullPass, phrasePass: // they take all the audio there is by now
 		p.heard, p.end, p.arrived = *p.of, s.audio.position, s.arrived
 	case earlyPass:
 		p.arrived = p.heard.arrival(p.end, s.arrived)
 	default:
 		p.heard = *p.of
 	}
+	p.spare = s.standIn()
 	p.rushed = p.kind != partialPass && !s.gate.crowded()
 	s.unlocked(func() {
 		defer s.gate.leave()
@@ -199,140 +210,16 @@ func (s *Stream) decode(p *pass) (err error) {
 		p.failure, p.words, p.language = err, s.progress.words, s.progress.language
 		return nil
 	}
-	if s.partialDecoder == nil || p.kind >= earlyPass { // the pace is that of the finals' model
-		s.pace.add(p.compute, p.audio)
+	if s.partialDecoder == nil || p.kind >= phrasePass { // the pace is that of the finals' model
+		s.pace.add(p.compute, p.decoded)
+	}
+	if p.kind >= phrasePass {
+		s.countOverrun(p.overran)
 	}
 	s.adapt(0)
-	s.log.Trace().Int("kind", int(p.kind)).Dur("audio_ms", p.audio).Dur("wait_ms", p.began.Sub(asked)).
+	s.log.Trace().Int("kind", int(p.kind)).Dur("audio_ms", p.decoded).Dur("wait_ms", p.began.Sub(asked)).
 		Dur("compute_ms", p.compute).Int("steps", p.steps).Str("text", model.Text(p.words)).Msg("pass")
 	p.spent = time.Since(asked)
 	s.passes = append(s.passes, micros(cmp.Or(p.consumed, p.end)))
 	return nil
-}
-
-func (s *Stream) result(p *pass, words []model.Word) asr.Result {
-	return asr.Result{
-		Utterance: s.number,
-		Text:      s.language.write(words, p.language),
-		Language:  p.language,
-		Start:     new(max(duration(p.of.Start), s.covered)),
-		End:       new(duration(p.end)),
-		Consumed:  new(duration(p.end)),
-		Queue:     new(max(0, p.began.Sub(p.arrived))),
-		Compute:   new(p.compute),
-	}
-}
-
-// send emits a result, with the passes that led to it.
-func (s *Stream) send(r asr.Result) {
-	r.Passes = new(append(ledger.Positions{}, s.passes...))
-	s.passes = s.passes[:0]
-	s.unlocked(func() { s.emit(r) })
-}
-
-// show emits a partial, unless it says nothing new, and plans the next.
-func (s *Stream) show(p *pass) {
-	at := &s.progress
-	waited := min(at.due, p.end) - at.shownAt
-	previous, words := at.words, p.words
-	at.words, at.language, at.consumed = p.words, p.language, p.end
-	if p.kind == lullPass {
-		at.lull = p.heard.speechEnd
-	}
-	if p.kind == earlyPass {
-		waited = p.end - at.shownAt
-		if at.early = p; p.failure != nil {
-			return
-		}
-	} else {
-		words, at.cost = likely(s.history.words, previous, words, p.end), p.compute
-	}
-
-	r := s.result(p, words)
-	if p.kind != earlyPass { // Whisper closes whatever it is given
-		r.Text = strings.TrimRight(r.Text, ".。")
-	}
-	r.Window = new(duration(max(0, waited)))
-	fresh := r.Text != "" && r.Text != at.shown
-	if fresh {
-		at.shown, at.shownAt = r.Text, p.end
-	}
-	step, share := partialStep, partialShare
-	speech := duration(p.end - p.of.speechStart)
-	at.opened = at.opened || speech >= 2*opening || (at.shown != "" && speech >= opening) ||
-		slices.ContainsFunc(words, func(w model.Word) bool { return w.Probability >= sureWord && w.Last < p.end-samples(openingStep) })
-	if !at.opened {
-		step, share = openingStep, openingShare
-	}
-	if p.kind == earlyPass { // dearer than a partial, but no reason for a long gap
-		share = openingShare
-	}
-	at.due = p.end + samples(max(step, time.Duration(float64(p.spent)/share)))
-	if fresh {
-		s.send(r)
-	}
-}
-
-// finalize settles the oldest ended utterance.
-func (s *Stream) finalize(p *pass) {
-	u := p.of
-	if early := s.progress.early; early.serves(u) && early.failure == nil {
-		p = early
-	} else if s.shed(u) {
-		return
-	} else if s.decode(p) != nil {
-		return // closed
-	}
-
-	r := s.result(p, p.words)
-	r.Final, r.Reason, r.Endpoint = true, u.reason, new(duration(u.endpoint))
-	r.Queue = new(max(0, p.began.Sub(u.endedAt)))
-	r.Hidden = new(min(max(0, u.endedAt.Sub(p.began)), p.compute))
-	if p.failure != nil {
-		if s.failure == nil {
-			s.failure = p.failure
-		}
-		s.history = history{}
-		s.tell(asr.Note{Kind: NoteError, Text: "Some speech could not be decoded: " + p.failure.Error() + ".",
-			Start: *r.Start, End: *r.End})
-	} else {
-		r.Consumed = new(duration(p.consumed))
-		r.Words = timeWords(r.Text, p.words, samples(*r.Start), p.end)
-		s.remember(p)
-	}
-	s.pace.economy-- // by one step for each final, if adapt agrees
-	lag := time.Since(u.endedAt)
-	if duration(u.Start) < s.keepUntil {
-		lag = 0
-	}
-	s.adapt(lag)
-	s.settle(r)
-}
-
-// settle emits the oldest ended utterance's final, and forgets the utterance.
-func (s *Stream) settle(r asr.Result) {
-	if r.Text != "" || s.progress.shown != "" {
-		s.number++
-		s.send(r)
-	}
-	s.progress, s.covered, s.passes = progress{}, *r.End, nil
-	s.audio.ended[0] = nil
-	s.audio.ended = s.audio.ended[1:]
-	s.changed.Broadcast()
-}
-
-// remember keeps what a final teaches about the speech to come.
-func (s *Stream) remember(p *pass) {
-	if len(p.words) == 0 {
-		return
-	}
-	s.history, s.belief = p.history, p.belief
-	if b := s.belief; s.language.code == "" && b.firm() && b.code != s.announced {
-		text := "Heard " + languageName(b.code) + " (" + b.code + "); set --language if that is wrong."
-		if s.announced != "" {
-			text = "The language changed to " + languageName(b.code) + " (" + b.code + ")."
-		}
-		s.announced = b.code
-		s.tell(asr.Note{Kind: NoteLanguage, Text: text})
-	}
 }

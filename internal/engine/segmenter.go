@@ -49,6 +49,7 @@ type utterance struct {
 	recording
 	speechStart, speechEnd int64
 	longestGap             int64 // of the pauses that speech has resumed after
+	earlier                int64 // speech before speechStart, in phrases that were closed
 	continues              bool  // it was cut from the one before in mid-speech
 
 	// Set when it ends. After a cut for length, the recording runs on past end.
@@ -186,6 +187,14 @@ func (g *segmenter) flush() {
 	if g.open != nil {
 		g.finish(ReasonFlush)
 	}
+}
+
+// drop forgets the open utterance's audio before a position, as it has had its final.
+func (g *segmenter) drop(position int64) {
+	u := g.open
+	u.recording, u.continues = u.from(position), true
+	u.earlier += max(0, position-u.speechStart)
+	u.speechStart = max(u.speechStart, position)
 }
 
 // cut ends the open utterance at the best pause in its second half, and opens

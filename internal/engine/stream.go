@@ -40,10 +40,11 @@ type detector interface {
 type parts struct {
 	detector       detector
 	decoder        model.Decoder
-	partialDecoder model.Decoder                  // a quicker one for partials, or nil
+	partialDecoder model.Decoder // a quicker one for partials, or nil
+	partialName    string
 	smaller        func() (model.Decoder, string) // the next smaller model and its name, or nil
 	gate           *gate
-	language       languageChoice
+	choice         languageChoice
 	emit           func(asr.Result)
 	notify         func(asr.Note)
 	closed         func(*Stream)
@@ -72,6 +73,7 @@ type Stream struct {
 	untold    error         // a failure of the detector's, for the stream's goroutine to announce
 
 	// The rest belongs to the stream's goroutine.
+	spare     spare
 	pace      pace
 	progress  progress
 	history   history
@@ -189,6 +191,7 @@ func (s *Stream) Close() {
 	s.changed.Broadcast()
 	s.mu.Unlock()
 	<-s.done
+	s.spare.loading.Wait()
 	s.feeding.Lock() // a Feed may still be using the detector
 	defer s.feeding.Unlock()
 	s.closed(s)

@@ -14,17 +14,22 @@ import (
 type history struct {
 	clips    []model.Clip
 	words    []model.Word
+	text     []model.Word // words, and more before them
+	end      int64
+	finished bool // a sentence ends with it
 	language string
 	ahead    []model.Word // heard beyond a cut for length: a draft of what follows
 }
 
 const (
-	historyLength  = 1200 * time.Millisecond
-	longestHistory = 5 * time.Second // it reaches back to a gap between words
+	// A short utterance or a partial hears the short history, and the rest of a sentence the long.
+	shortHistory, longHistory = 1200 * time.Millisecond, 3500 * time.Millisecond
+	rememberedWords           = 24
+	longestWord               = 3 * time.Second // with the pause before it
 	// Longer speech gains nothing from history, and may copy its mistakes.
 	standsAlone = 1200 * time.Millisecond
-	// After a gap shorter than this, a sentence may well be going on.
-	sameThought = 600 * time.Millisecond
+	// After a longer silence, what was said before is no guide.
+	sameSubject = 10 * time.Second
 	// A word this far from the end of a pass is not decoded again before the final.
 	settleAfter = 900 * time.Millisecond
 	// A partial hears this much of the settled speech.
@@ -92,16 +97,36 @@ func (r recording) quietest(from, to int64) int64 {
 }
 
 // then returns the history after an utterance's words, which end at end.
-func (h history) then(r recording, end int64, words []model.Word, language string) history {
-	first, start := r.lastWords(words, end-samples(historyLength))
-	if start >= end || duration(end-start) > longestHistory {
-		return history{}
+func (h history) then(u *utterance, end int64, words []model.Word, language string) history {
+	if language != h.language || duration(u.Start-h.end) > sameSubject {
+		h = history{}
 	}
-	next := history{words: words[first:], language: language}
-	for _, clip := range r.clips(start, end, longestPause) {
+	text := slices.Concat(h.text, words)
+	next := history{text: text[max(0, len(text)-rememberedWords):], language: language, end: end}
+	if u.continues {
+		next.clips, next.words = slices.Clone(h.clips), h.words
+	}
+	for _, clip := range u.clips(u.Start, end, longestPause) {
 		next.clips = append(next.clips, model.Clip{Start: clip.Start, PCM: slices.Clone(clip.PCM)})
 	}
-	return next
+	next.words = slices.Concat(next.words, words)
+	return next.last(longHistory)
+}
+
+// last shortens the history's audio to some length or a little more, so that it begins with a word.
+func (h history) last(least time.Duration) history {
+	for i := len(h.words) - 1; i > 0; i-- {
+		previous, w := h.words[i-1], h.words[i]
+		_, clips := splitClips(h.clips, (previous.End+w.Start)/2-model.Step)
+		if previous.Last < w.First && length(clips) >= least {
+			h.clips, h.words = clips, h.words[i:]
+			break
+		}
+	}
+	if length(h.clips) > least+longestWord {
+		h.clips, h.words = nil, nil
+	}
+	return h
 }
 
 func length(clips []model.Clip) time.Duration {
@@ -122,31 +147,52 @@ func before(words []model.Word, position int64) int {
 	return n
 }
 
-// Near the end of a partial Whisper guesses, most readily at a word it has
-// just written.
-const (
-	guessing                 = 500 * time.Millisecond
-	likelyWord, likelyRepeat = 0.35, 0.7
-	likelyAgain              = 0.15 // for a word that the pass before had too
-)
+// A stretch is speech between two pauses.
+type stretch struct{ from, to int64 }
 
-// likely leaves out the guesses from the words of a partial that ends at end.
-// It is given the history's words, and those of the pass before.
-func likely(earlier, previous, words []model.Word, end int64) []model.Word {
-	for i, w := range words {
-		if w.Last <= end-samples(guessing) {
-			continue
+// stretches divides the speech before a position at each pause that may part two sentences.
+func (r recording) stretches(end int64) (all []stretch) {
+	for i, f := range r.frames {
+		switch at := r.firstFrame + int64(i)*frameSize; {
+		case !f.speech || at+frameSize > end:
+		case len(all) > 0 && duration(at-all[len(all)-1].to) < sentencePause:
+			all[len(all)-1].to = at + frameSize
+		default:
+			all = append(all, stretch{at, at + frameSize})
 		}
-		needed := float32(likelyWord)
-		if i < len(previous) && w.Sounds(previous[i]) {
-			needed = likelyAgain
+	}
+	return all
+}
+
+// speechIn returns how much speech lies between two positions.
+func (r recording) speechIn(from, to int64) (total time.Duration) {
+	for i, f := range r.frames {
+		if at := r.firstFrame + int64(i)*frameSize; f.speech && at >= from && at+frameSize <= to {
+			total += frameLength
 		}
-		if slices.ContainsFunc(earlier, w.Sounds) || slices.ContainsFunc(words[:i], w.Sounds) {
-			needed *= likelyRepeat / likelyWord
-		}
-		if w.Probability < needed {
-			return words[:i]
+	}
+	return total
+}
+
+// withoutLeads takes out of each word's time the silence before it.
+func (r recording) withoutLeads(words []model.Word) []model.Word {
+	words = slices.Clone(words)
+	for i := range words {
+		w := &words[i]
+		// The detector is about a frame late.
+		for w.Start+frameSize <= min(w.First, w.End) && r.speechIn(w.Start-frameSize, w.Start+3*frameSize) == 0 {
+			w.Start += frameSize
 		}
 	}
 	return words
+}
+
+// endOf returns where a word ends. Before speech that was left out it may claim too much, but no word spans a pause.
+func (r recording) endOf(w model.Word) int64 {
+	for i, f := range r.frames {
+		if at := r.firstFrame + int64(i)*frameSize; !f.speech && at > w.Last && at < w.End {
+			return at
+		}
+	}
+	return w.End
 }

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strings"
 
-	"captions/internal/engine/hanzi"
 	"captions/internal/engine/model"
 	"captions/ledger"
 )
@@ -56,7 +55,7 @@ func timeWords(text string, words []model.Word, from, to int64) *ledger.Words {
 
 func micros(position int64) ledger.Micros { return ledger.Micros(duration(position).Microseconds()) }
 
-// bare is a word without case, marks or a choice of Chinese script.
+// bare is a word without case or marks.
 func bare(word string) string {
-	return hanzi.Simplified(strings.ToLower(strings.TrimFunc(word, func(r rune) bool { return !model.Spoken(r) })))
+	return strings.ToLower(strings.TrimFunc(word, func(r rune) bool { return !model.Spoken(r) }))
 }

@@ -99,6 +99,7 @@ func (p *cascade) takeFinal(final ledger.Text, at time.Time) {
 		t.Heard = strings.TrimSpace(t.Heard + " " + f.Text)
 	}
 	switch {
+	case final.Reason == ledger.EndedByLength && final.Endpoint != nil: // a phrase, whose rest will follow
 	case p.speaking:
 		p.held = at
 	case final.Error != "":

@@ -19,3 +19,15 @@ func TestScripts(t *testing.T) {
 		}
 	}
 }
+
+func TestMarksBesideChineseAreFullWidth(t *testing.T) {
+	for text, want := range map[string]string{
+		"你好,世界. 好 吗?":               "你好，世界。好，吗？",
+		"涨了3.5%,共1,000元":            "涨了3.5%，共1,000元。",
+		"Hi, all. 你好! See you, Li.": "Hi, all. 你好！See you, Li.",
+	} {
+		if got := Close(Punctuate(text)); got != want {
+			t.Errorf("%s became %s, want %s", text, got, want)
+		}
+	}
+}

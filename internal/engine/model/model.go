@@ -58,14 +58,17 @@ type Request struct {
 	Clips  []Clip // heard one after another
 	Before []Word // came just before the audio
 	Said   []Word // the audio is known to begin with them
-	Draft  []Word // a guess at the words that follow Said, which only saves time
+	Draft  []Word // a guess at the words that follow Said, which saves time and wins close calls
 
 	Open    bool // the audio stops in mid-speech, so the text should too
 	Rethink int  // how many doubtful tokens may have their rivals tried
+	Digits  bool // write numbers digit by digit
 	Rushed  bool // spend more processor time to finish sooner
 
-	Language string // to write, or "" for the one heard
-	Listen   bool   // give Heard and NoSpeech even though Language is set
+	Language string   // to write, or "" for the one heard
+	Among    []string // the languages that may be heard; nil is any
+	Unless   string   // if this language is heard, write nothing
+	Listen   bool     // give Heard and NoSpeech even though Language is set
 }
 
 // A Transcript holds the words that follow Request.Said.

@@ -19,6 +19,10 @@ const (
 	maxGain    = 30
 	peakDecay  = 0.993 // per frame: the remembered peak halves in 3 s
 
+	// Rumble hides speech from the model, so what lies below about 80 Hz is taken out.
+	rumble = 0.03
+	tiny   = 1e-20 // keeps the filters off subnormal numbers, which are slow
+
 	// An empty room is not worth the model's time. After restAfter frames
 	// without speech, those no louder than usual are only sampled.
 	restAfter = 32
@@ -48,8 +52,9 @@ type Detector struct {
 	input, state, next []float32
 	probability        []float32
 	peak               float32
-	usual              float32 // energy of recent frames
-	idle               int     // frames since the last that might have been speech
+	low                [2]float32 // what each of two filters takes for rumble
+	usual              float32    // energy of recent frames
+	idle               int        // frames since the last that might have been speech
 }
 
 // NewDetector starts a stream.
@@ -67,13 +72,18 @@ func (m *Model) NewDetector() *Detector {
 func (d *Detector) Speech(frame []float32) (float32, error) {
 	d.peak = max(d.peak*peakDecay, targetPeak/maxGain)
 	var energy float32
-	for _, v := range frame {
-		d.peak, energy = max(d.peak, v, -v), energy+v*v
+	copy(d.input, d.input[Frame:])
+	heard := d.input[overlap:]
+	for i, v := range frame {
+		for j := range d.low {
+			d.low[j] += rumble*(v-d.low[j]) + tiny
+			v -= d.low[j]
+		}
+		heard[i], d.peak, energy = v, max(d.peak, v, -v), energy+v*v
 	}
 	gain := max(1, targetPeak/d.peak)
-	copy(d.input, d.input[Frame:])
-	for i, v := range frame {
-		d.input[overlap+i] = gain * v
+	for i := range heard {
+		heard[i] *= gain
 	}
 	steady := energy <= louder*d.usual
 	d.usual += (energy - d.usual) / restAfter

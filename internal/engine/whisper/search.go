@@ -13,6 +13,8 @@ const (
 	draftTokens, redraftTokens = 48, 8
 	// A rival is worth trying if it is at least this likely beside the token chosen.
 	closeRival = 0.35
+	// A drafted word stays if it is at least this likely beside the best.
+	closeCall = 0.7
 )
 
 // A choice is one token of a text, with what the decoder thought of it.
@@ -124,7 +126,7 @@ func (s *search) extend(ctx context.Context, t text, guesses []int, bound float6
 		}
 		size = draftTokens
 		for row := 0; row <= len(guess); row++ {
-			c, err := s.choose(row, len(s.prefix)+len(t)-1, w.owed())
+			c, err := s.choose(row, len(s.prefix)+len(t)-1, w.owed(), d.tokens)
 			if err != nil {
 				return t, err
 			}
@@ -153,7 +155,12 @@ func (s *search) feed(ctx context.Context, known, guess []int) error {
 }
 
 // choose reads one row of the last step, which follows token number index.
-func (s *search) choose(row, index int, goOn bool) (choice, error) {
+func (s *search) choose(row, index int, goOn bool, drafted []int) (choice, error) {
+	if s.request.Digits {
+		for _, token := range s.tokenizer.numbers {
+			s.row(row)[token] = masked
+		}
+	}
 	p, contenders, err := s.textProbabilities(row, goOn)
 	if err != nil {
 		return choice{}, err
@@ -162,6 +169,16 @@ func (s *search) choose(row, index int, goOn bool) (choice, error) {
 	c.frame = peak(c.attention)
 	// Only words are rivals: a mark is not heard, and an early End is always cheaper.
 	silent := s.tokenizer.silent
+	// A close call goes to the word that the viewer has already seen.
+	if at := slices.IndexFunc(drafted, func(token int) bool { return !silent(token) }); at >= 0 && !silent(c.token) {
+		seen := s.tokenizer.likeliest(slices.DeleteFunc(slices.Clone(contenders), func(token int) bool {
+			return token != drafted[at] && !s.tokenizer.soundAlike(token, drafted[at])
+		}), p)
+		if seen.token != c.token && seen.probability >= closeCall*c.probability {
+			c.option = seen
+			return c, nil
+		}
+	}
 	if !silent(c.token) {
 		c.rival = s.tokenizer.likeliest(slices.DeleteFunc(contenders, func(token int) bool {
 			return silent(token) || s.tokenizer.soundAlike(token, c.token) || token == c.token

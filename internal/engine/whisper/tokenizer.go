@@ -19,7 +19,9 @@ const wordPattern = `'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]
 type tokenizer struct {
 	pieces  []string // each text token's bytes, which may be part of a character
 	stops   []int    // the tokens that end a sentence
+	numbers []int    // the tokens of several digits
 	period  int      // the commonest of them
+	chinese []int    // chineseStyle
 	encoder func() (*tiktoken.Tiktoken, error)
 }
 
@@ -57,14 +59,38 @@ func readTokenizer(dir string, textTokens int) (*tokenizer, error) {
 			piece = append(piece, byte(r))
 		}
 		t.pieces[id] = string(piece)
+		if digits := strings.TrimSpace(string(piece)); len(digits) > 1 && strings.Trim(digits, "0123456789") == "" {
+			t.numbers = append(t.numbers, id)
+		}
 		if endsSentence(t.pieces[id]) {
 			t.stops = append(t.stops, id)
 		}
 	}
 	slices.Sort(t.stops) // sums must not depend on a map's order
 	t.period = max(0, slices.Index(t.pieces, "."))
+	t.chinese = t.spell(chineseStyle)
 	t.encoder = sync.OnceValues(t.newEncoder) // only prompts and alignment need it
 	return t, nil
+}
+
+// chineseStyle goes before Chinese, which Whisper otherwise writes without marks, and in either script.
+const chineseStyle = "以下是普通话的句子，请写下来。"
+
+// digitStyle goes before a number that is to be written digit by digit.
+const digitStyle = " 6, 1, 1, 1, 8, 5, 5."
+
+// spell takes the longest token at each place, which does not need the encoder that is slow to build.
+func (t *tokenizer) spell(text string) (tokens []int) {
+	for text != "" {
+		best, longest := 0, 0
+		for id, piece := range t.pieces {
+			if len(piece) > longest && strings.HasPrefix(text, piece) {
+				best, longest = id, len(piece)
+			}
+		}
+		tokens, text = append(tokens, best), text[max(1, longest):]
+	}
+	return tokens
 }
 
 // endsSentence is true of one closing mark, with any quote or bracket. An

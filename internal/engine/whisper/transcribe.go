@@ -57,14 +57,21 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 		return t, err
 	}
 	if r.Listen || t.Language == "" {
-		if err := n.listen(ctx, &t); err != nil {
+		if err := n.listen(ctx, &t, r.Among); err != nil || t.Heard == r.Unless {
 			return t, err
 		}
 	}
 
 	var prefix []int
-	if len(m.prompt)+len(r.Before) > 0 {
-		prefix = slices.Concat([]int{m.startOfPrev()}, m.prompt, tokensOf(r.Before))
+	prompt := slices.Concat(m.prompt, tokensOf(r.Before))
+	if t.Language == "zh" {
+		prompt = slices.Concat(m.tokenizer.chinese, prompt)
+	}
+	if r.Digits {
+		prompt = m.tokenizer.spell(digitStyle)
+	}
+	if len(prompt) > 0 {
+		prefix = append([]int{m.startOfPrev()}, prompt[:min(len(prompt), m.TargetPositions/2)]...)
 	}
 	prefix = slices.Concat(prefix, m.task(t.Language), tokensOf(r.Said))
 
@@ -88,7 +95,7 @@ func (m *Model) task(language string) []int {
 }
 
 // listen asks what follows the start token: a language, or that no one speaks.
-func (n *network) listen(ctx context.Context, t *model.Transcript) error {
+func (n *network) listen(ctx context.Context, t *model.Transcript, among []string) error {
 	if err := n.decode(ctx, []int{n.Start}, 1); err != nil {
 		return err
 	}
@@ -98,11 +105,18 @@ func (n *network) listen(ctx context.Context, t *model.Transcript) error {
 		return err
 	}
 	t.NoSpeech, t.Heard, t.Certainty = p[n.noSpeech()], "en", 1
+	if among != nil { // the choice is made even if none of them is likely
+		t.Heard, t.Certainty = among[0], 0
+	}
 	var top, sum float32
 	for token, id := range n.Languages {
+		code := strings.Trim(token, "<|>")
+		if among != nil && !slices.Contains(among, code) {
+			continue
+		}
 		sum += p[id]
 		if p[id] > top {
-			top, t.Heard = p[id], strings.Trim(token, "<|>")
+			top, t.Heard = p[id], code
 		}
 	}
 	if sum > 0 {

@@ -1,7 +1,9 @@
 package whisper
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"captions/internal/engine/model"
@@ -78,7 +80,31 @@ func (w *writer) add(token int, text string, probability float32, at place) bool
 		word.Last, word.End, word.Probability = piece.Last, piece.End, min(word.Probability, piece.Probability)
 		w.afterSpeech = true
 	}
+	// A hum is spelled with no end. Digits may really repeat.
+	if short := withoutDrawl(word.Text); short != word.Text {
+		word.Text, word.Tokens = short, word.Tokens[:len(word.Tokens)-len(piece.Tokens)]
+		return false
+	}
 	return len(word.Tokens) < longestWord
+}
+
+// withoutDrawl cuts a word where one to three letters begin to come for the fifth time in a row.
+func withoutDrawl(word string) string {
+	const most = 4
+	letters := []rune(word)
+	for size := 1; size <= 3; size++ {
+		run := 0
+		for i := size; i < len(letters); i++ {
+			run++
+			if letters[i] != letters[i-size] || unicode.IsDigit(letters[i]) {
+				run = 0
+			}
+			if run >= most*size && slices.ContainsFunc(letters[i-size:i], unicode.IsLetter) {
+				return strings.TrimRight(string(letters[:i+1-run+size]), "-")
+			}
+		}
+	}
+	return word
 }
 
 func endsMidCharacter(text string) bool {

@@ -30,6 +30,10 @@ func TestWriter(t *testing.T) {
 			[]token{{" Who", 5}, {" then", 20}, {"?", 30}, {" Who", 50}, {" then", 70}}, []string{" Who", " then?", " Who", " then"}},
 		"words found in the padding are cut": {
 			[]token{{" Stop", 5}, {" Thank", 130}, {" you", 150}}, []string{" Stop"}},
+		"a hum is cut short": {
+			[]token{{" M", 5}, {"mm", 6}, {"mm", 7}, {"mm", 8}, {"mm", 9}}, []string{" Mmm"}},
+		"digits may repeat": {
+			[]token{{" 1", 5}, {"000", 20}, {"000", 40}}, []string{" 1000000"}},
 		"one slip of attention is forgiven": {
 			[]token{{" the", 5}, {" cat", 20}, {" the", 5}, {" dog", 60}}, []string{" the", " cat", " the", " dog"}},
 	} {
