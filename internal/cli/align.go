@@ -82,7 +82,8 @@ func (a *app) align(ctx context.Context, fixture *input.Fixture, name string) ([
 	defer recognizer.Close()
 
 	timed, err := recognizer.Align(ctx, engine.StreamConfig{
-		Language: set.Language, Prompt: set.Prompt, EndpointSilence: set.EndpointSilence, EndpointAuto: set.EndpointAuto,
+		Language: set.Language, Prompt: set.Prompt,
+		EndpointSilence: set.EndpointSilence, EndpointAuto: set.EndpointAuto,
 		MinSpeech: set.MinSpeech, SpeechPad: set.SpeechPad, VADThreshold: set.VADThreshold,
 	}, strings.Join(ref.Transcript, " "), monoReader(ctx, file))
 	for _, warning := range append(ref.Warnings, file.Warnings()...) {

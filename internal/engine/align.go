@@ -140,7 +140,8 @@ func (a *aligner) anchor() (heard, said int) {
 	for i := len(pairs) - 1; i > 0; i-- {
 		p := pairs[i]
 		window, _ := splitClips(a.clips, samples(a.heard[p.heard].Start.Duration()))
-		if pairs[i-1] == (pair{p.heard - 1, p.said - 1}) && 3*i >= max(p.heard, p.said) && length(window) <= longestWindow {
+		inARow := pairs[i-1] == pair{p.heard - 1, p.said - 1}
+		if inARow && 3*i >= max(p.heard, p.said) && length(window) <= longestWindow {
 			return p.heard, p.said
 		}
 	}

@@ -64,7 +64,9 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 	}
 	e := &Engine{cfg: cfg, cores: runtime.GOMAXPROCS(0), streams: map[*Stream]bool{}, models: map[string]model.Model{}}
 	threads := e.threads(in.checkpoint.Name)
-	e.info = Info{Model: in.checkpoint.Name, Revision: in.checkpoint.Revision, Runtime: version, Threads: threads.Rushed}
+	e.info = Info{
+		Model: in.checkpoint.Name, Revision: in.checkpoint.Revision, Runtime: version, Threads: threads.Rushed,
+	}
 	e.gate = newGate(max(1, e.cores/threads.Usual))
 	if e.vad, err = silero.Open(in.VAD); err != nil {
 		return nil, fmt.Errorf("%w; delete that file and run `captions setup`", err)
@@ -99,7 +101,8 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(asr.Result), notify func(
 	}
 	unknown := func(code string) bool { return code != "" && !e.model.Speaks(code) }
 	if unknown(language.code) || slices.ContainsFunc(language.among, unknown) {
-		return nil, fmt.Errorf("model %s does not know --language %s; choose another --model", e.info.Model, cfg.Language)
+		return nil, fmt.Errorf("model %s does not know --language %s; choose another --model",
+			e.info.Model, cfg.Language)
 	}
 	var partialDecoder model.Decoder
 	decoder, err := e.model.NewDecoder(cfg.Prompt)
@@ -116,7 +119,8 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(asr.Result), notify func(
 		return nil, errClosed
 	}
 	s := newStream(cfg, parts{
-		detector: e.vad.NewDetector(), decoder: decoder, partialDecoder: partialDecoder, partialName: e.info.PartialModel,
+		detector: e.vad.NewDetector(), decoder: decoder,
+		partialDecoder: partialDecoder, partialName: e.info.PartialModel,
 		smaller: e.stepsDown(cfg.Prompt), gate: e.gate, choice: language,
 		emit: emit, notify: notify, closed: e.forget, log: e.cfg.Log,
 	})

@@ -139,7 +139,8 @@ func (s *Stream) shed(u *utterance) bool {
 	start, end := max(duration(u.Start), s.covered), duration(u.end)
 	s.history = history{}
 	s.tell(asr.Note{Kind: asr.NoteDropped, Start: start, End: end, Text: fmt.Sprintf(
-		"Dropped %.1f s of speech, as recognition cannot keep up; try a smaller --model or --on-lag wait.", (end - start).Seconds())})
+		"Dropped %.1f s of speech, as recognition cannot keep up; try a smaller --model or --on-lag wait.",
+		(end - start).Seconds())})
 	s.settle(asr.Result{Utterance: s.number, Final: true, Reason: u.reason,
 		Start: &start, End: &end, Consumed: &end, Endpoint: new(duration(u.endpoint)),
 		Queue: new(s.lag()), Compute: new(time.Duration), Hidden: new(time.Duration)})

@@ -76,7 +76,8 @@ func parseTag(tag string) (languageChoice, error) {
 			return choice, fmt.Errorf("--language takes a code, not the name %q; try --language %s", tag, code)
 		}
 	}
-	return choice, fmt.Errorf("--language %q is not one that Whisper knows; use auto, or a code such as en, de, ja, zh or zh-Hant", tag)
+	return choice, fmt.Errorf("--language %q is not one that Whisper knows; "+
+		"use auto, or a code such as en, de, ja, zh or zh-Hant", tag)
 }
 
 func languageName(code string) string {

@@ -80,7 +80,8 @@ func (e *Engine) openPartialModel(ctx context.Context) error {
 		return err
 	}
 	if !m.SharesTokens(e.model) {
-		return fmt.Errorf("--partial-model %s has another vocabulary than --model %s; choose two that are both multilingual, or both English-only",
+		return fmt.Errorf("--partial-model %s has another vocabulary than --model %s; "+
+			"choose two that are both multilingual, or both English-only",
 			in.checkpoint.Name, e.info.Model)
 	}
 	e.partialModel, e.info.PartialModel = m, in.checkpoint.Name

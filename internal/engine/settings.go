@@ -29,7 +29,8 @@ func duration(samples int64) time.Duration {
 func inEffect(c StreamConfig) StreamConfig {
 	frames := func(d, least, most time.Duration) time.Duration { return min(max(d, least), most).Round(frameLength) }
 	c.Language = cmp.Or(c.Language, "auto")
-	c.EndpointSilence = frames(cmp.Or(c.EndpointSilence, settings.DefaultEndpointSilence), frameLength, settings.LongestEndpointSilence)
+	c.EndpointSilence = frames(cmp.Or(c.EndpointSilence, settings.DefaultEndpointSilence),
+		frameLength, settings.LongestEndpointSilence)
 	if c.EndpointAuto { // it reads the early passes, which FinalsOnly does not make
 		c.EndpointSilence, c.EndpointAuto = longestWait, !c.FinalsOnly
 	}

@@ -46,7 +46,7 @@ func (s *Stream) transcribeWhole(ctx context.Context, p *pass, decoder model.Dec
 	if w.err != nil || invented(t) {
 		return w.outcome, w.err
 	}
-	w.words, w.outcome.language = t.Words, t.Language
+	w.words, w.language = t.Words, t.Language
 	if s.pace.economy < speechOnly {
 		w.words = w.untranslated(w.words)
 	}
@@ -125,7 +125,7 @@ func (w *wholePass) first() model.Transcript {
 // part asks for a stretch of the utterance by itself.
 func (w *wholePass) part(from, to int64) model.Request {
 	r := w.request(w.pass, max(alignDown(from), w.pass.heard.Start), min(to, w.consumed))
-	r.Draft, r.Language, r.Listen, r.Open = nil, w.outcome.language, true, w.open && to >= w.consumed
+	r.Draft, r.Language, r.Listen, r.Open = nil, w.language, true, w.open && to >= w.consumed
 	return r
 }
 
@@ -147,9 +147,9 @@ func (w *wholePass) untranslated(words []model.Word) []model.Word {
 			continue
 		}
 		r := w.part(from, to)
-		r.Language, r.Unless = "", w.outcome.language
+		r.Language, r.Unless = "", w.language
 		t := w.attempt(r)
-		t.Language = w.outcome.language
+		t.Language = w.language
 		if soundsForeign(t, speech) && convincing(t.Words, words[first:last]) {
 			words, w.mixed = splice(words, first, last, t.Words), true
 		}

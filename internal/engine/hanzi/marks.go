@@ -13,7 +13,8 @@ var (
 	narrowMark = regexp.MustCompile(`\p{Han}[”」》)]? *[,.?!:;]+ *|[,?!;] *\p{Han}`)
 	bareSpace  = regexp.MustCompile(`(\p{Han}) +(\p{Han})`)
 	wideSpace  = regexp.MustCompile(`([，。？！：；、]) +`)
-	widen      = strings.NewReplacer("...", "……", ",", "，", ".", "。", "?", "？", "!", "！", ":", "：", ";", "；", " ", "")
+	widen      = strings.NewReplacer("...", "……",
+		",", "，", ".", "。", "?", "？", "!", "！", ":", "：", ";", "；", " ", "")
 )
 
 // IsChinese reports whether text has Chinese characters that are not part of Japanese or Korean.

@@ -69,7 +69,9 @@ func melFilters(bins int) []melFilter {
 // frame returns the log10 mel power around the clip's sample number centre.
 func (s *Spectrogram) frame(clip model.Clip, centre, bins int) []float32 {
 	if len(s.filters) != bins {
-		*s = Spectrogram{filters: melFilters(bins), fft: fourier.NewFFT(fftSize), frames: make([]float32, cachedFrames*bins)}
+		*s = Spectrogram{
+			filters: melFilters(bins), fft: fourier.NewFFT(fftSize), frames: make([]float32, cachedFrames*bins),
+		}
 		for i := range s.hann {
 			s.hann[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/fftSize)
 		}

@@ -42,13 +42,15 @@ func Open(checkpoint, graphs string, threads model.Threads) (model.Model, error)
 		return nil, err
 	}
 	openEncoder := func(threads int) (*onnx.Session, error) {
-		return onnx.Open(filepath.Join(graphs, encoderFile), in("mel", "positions", "bias"), c.perLayer("audio_key", "audio_value"), threads)
+		return onnx.Open(filepath.Join(graphs, encoderFile),
+			in("mel", "positions", "bias"), c.perLayer("audio_key", "audio_value"), threads)
 	}
 	var errs [4]error
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		m.decoder, errs[0] = onnx.Open(filepath.Join(graphs, decoderFile),
-			append(in("embedded", "positions", "mask", "rows", "bias"), c.perLayer("audio_key", "audio_value", "past_key", "past_value")...),
+			append(in("embedded", "positions", "mask", "rows", "bias"),
+				c.perLayer("audio_key", "audio_value", "past_key", "past_value")...),
 			append(in("logits", "hidden", "shift"), c.perLayer("key", "value", "query")...), threads.Usual)
 	})
 	m.encoder, errs[1] = openEncoder(threads.Usual)

@@ -52,7 +52,9 @@ func resize[T any](buffer *[]T, length int) []T {
 }
 
 // encode listens to the clips, one after another, followed by silence.
-func (n *network) encode(ctx context.Context, encoder *onnx.Session, s *Spectrogram, clips []model.Clip, silence int) error {
+func (n *network) encode(
+	ctx context.Context, encoder *onnx.Session, s *Spectrogram, clips []model.Clip, silence int,
+) error {
 	encoded := framesOf(clips...)
 	encoded += n.padding(encoded, silence)
 	if encoded > n.SourcePositions {

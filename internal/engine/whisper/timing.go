@@ -53,7 +53,9 @@ func (s *search) time(t text) {
 }
 
 // Align implements model.Decoder.
-func (m *decoder) Align(ctx context.Context, clips []model.Clip, language string, words []string) ([]model.Word, error) {
+func (m *decoder) Align(
+	ctx context.Context, clips []model.Clip, language string, words []string,
+) ([]model.Word, error) {
 	placed := make([]model.Word, len(words))
 	for i, word := range words {
 		tokens, err := m.tokens(word)
