@@ -33,6 +33,8 @@ type Caption struct {
 	Utterance int
 	Text      string
 	Final     bool
+	// Continues marks a final that was cut while the speaker went on: the next utterance belongs on its line.
+	Continues bool
 	Language  string
 	// Track is empty for the words as they were spoken, and else names another text of them.
 	Track string
@@ -50,6 +52,7 @@ func (a *Analysis) Update(e Event) Update {
 		u.Caption = &Caption{
 			Utterance: t.Utterance, Text: t.Text, Final: e.Type == TypeFinal, Language: t.Language, Detail: t.Detail,
 		}
+		u.Caption.Continues = u.Caption.Final && t.Reason == EndedByLength
 	}
 	return u
 }

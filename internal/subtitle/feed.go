@@ -107,7 +107,7 @@ func (f *Feed) Add(u ledger.Update) {
 		shown := *u.Caption
 		shown.Text = clean(shown.Text)
 		u.Caption = &shown
-		f.screen.set(time.Since(f.start), shown.Utterance, shown.Text, shown.Final)
+		f.screen.set(time.Since(f.start), shown)
 	}
 	if u.Caption == nil {
 		f.state = u

@@ -128,12 +128,34 @@ func TestJSONFinalsCarryWords(t *testing.T) {
 	}
 }
 
+func TestTerminalScrollsPhrasesAsWholeLines(t *testing.T) {
+	var out strings.Builder
+	view := NewTerminal(&out, func() int { return 15 })
+	for i, phrase := range []string{"one two", "three four", "five"} {
+		final := ledger.Event{Type: ledger.TypeFinal, Text: &ledger.Text{Utterance: i, Text: phrase, Reason: ledger.EndedByLength}}
+		must(t, view.Show(&Update{Update: new(ledger.Analysis).Update(final)}))
+	}
+	if !strings.Contains(out.String(), dim+"four five"+reset) {
+		t.Errorf("the open line is not shown: %q", &out)
+	}
+	must(t, view.Show(end))
+	var scrolled []string
+	for line := range strings.Lines(out.String()) {
+		if _, text, drawn := strings.Cut(line, eraseLine); drawn && !strings.Contains(text, dim) {
+			scrolled = append(scrolled, text)
+		}
+	}
+	if got := strings.Join(scrolled, ""); got != "one two three\nfour five\n" {
+		t.Errorf("scrolled %q", got)
+	}
+}
+
 // BenchmarkScreen reports the work per partial, which must not depend on -benchtime.
 func BenchmarkScreen(b *testing.B) {
 	s := &screen{layout: standard}
 	for n := 0; b.Loop(); n++ {
 		now := time.Duration(n) * 300 * ms
-		s.set(now, n/20, strings.Repeat("spoken ", 1+n%20), n%20 == 19)
+		s.set(now, ledger.Caption{Utterance: n / 20, Text: strings.Repeat("spoken ", 1+n%20), Final: n%20 == 19})
 		s.lines(now)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/rivo/uniseg"
+
+	"captions/ledger"
 )
 
 const (
@@ -22,8 +24,8 @@ type Line struct {
 	Final bool   `json:"final"`
 }
 
-// A screen rolls lines up from the bottom. Each utterance starts a line and
-// lines fill in turn, so a word stays where it is until its line moves up.
+// A screen rolls lines up from the bottom. An utterance starts a line, unless it
+// continues the last, and lines fill in turn, so a word stays where it is until its line moves up.
 type screen struct {
 	layout Layout
 	blocks []block
@@ -36,8 +38,10 @@ type screen struct {
 // A block is one utterance.
 type block struct {
 	number int
-	lines  []string
-	final  bool
+	// head is the last line of the utterance that this one continues.
+	head             string
+	lines            []string
+	final, continues bool
 }
 
 type row struct {
@@ -47,17 +51,17 @@ type row struct {
 }
 
 // set replaces the text of an utterance.
-func (s *screen) set(now time.Duration, utterance int, text string, final bool) {
-	i, found := slices.BinarySearchFunc(s.blocks, utterance, func(b block, n int) int { return b.number - n })
-	if !found {
-		s.blocks = slices.Insert(s.blocks, i, block{})
+func (s *screen) set(now time.Duration, c ledger.Caption) {
+	i, found := slices.BinarySearchFunc(s.blocks, c.Utterance, func(b block, n int) int { return b.number - n })
+	switch {
+	case !found && c.Text == "":
+		return
+	case !found:
+		s.blocks = slices.Insert(s.blocks, i, block{number: c.Utterance, head: s.takeOpenLine(i - 1)})
 	}
-	if s.blocks[i] = (block{utterance, Wrap(text, s.layout.Columns), final}); len(s.blocks[i].lines) == 0 {
-		s.blocks = slices.Delete(s.blocks, i, i+1)
-		if !found {
-			return
-		}
-	}
+	b := &s.blocks[i]
+	b.lines, b.final, b.continues = Wrap(runOn(b.head, c.Text), s.layout.Columns), c.Final, c.Continues
+	s.blocks = slices.DeleteFunc(s.blocks, func(b block) bool { return len(b.lines) == 0 })
 	s.changed = now
 
 	n := 0
@@ -80,6 +84,17 @@ func (s *screen) set(now time.Duration, utterance int, text string, final bool) 
 	}
 	s.rows = s.rows[:max(n, s.revealed)]
 	clear(s.rows[n:])
+}
+
+// takeOpenLine removes and returns the last line of block i, if the next utterance continues it.
+func (s *screen) takeOpenLine(i int) string {
+	if i < 0 || !s.blocks[i].continues {
+		return ""
+	}
+	b := &s.blocks[i]
+	last := b.lines[len(b.lines)-1]
+	b.lines, b.continues = b.lines[:len(b.lines)-1], false
+	return last
 }
 
 // lines returns the last MaxLines lines that have been revealed by now. The

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"captions/ledger"
 )
 
 const ms = time.Millisecond
@@ -42,7 +44,7 @@ func TestScreen(t *testing.T) {
 		{21 * time.Second, look, 0, "", ""},
 	} {
 		if step.kind != look {
-			s.set(step.at, step.utterance, step.text, step.kind == final)
+			s.set(step.at, ledger.Caption{Utterance: step.utterance, Text: step.text, Final: step.kind == final})
 		}
 		if got := onScreen(s, step.at); got != step.want {
 			t.Errorf("at %v: %q, want %q", step.at, got, step.want)
@@ -52,7 +54,7 @@ func TestScreen(t *testing.T) {
 
 func TestBurstShowsEveryLineAndCatchesUp(t *testing.T) {
 	s := &screen{layout: Layout{Columns: 10, Lines: 2, MinDisplay: 2 * time.Second}}
-	s.set(0, 0, "line-aaaa line-bbbb line-cccc line-dddd line-eeee line-ffff line-gggg line-hhhh", true)
+	s.set(0, ledger.Caption{Utterance: 0, Text: "line-aaaa line-bbbb line-cccc line-dddd line-eeee line-ffff line-gggg line-hhhh", Final: true})
 	seen := map[string]time.Duration{}
 	for now := time.Duration(0); now <= maxBehind; now += refreshPeriod {
 		for line := range strings.SplitSeq(onScreen(s, now), "|") {
@@ -70,13 +72,35 @@ func TestScreenStaysSmallAndNeverFallsFarBehind(t *testing.T) {
 		now := time.Duration(0)
 		for n := range 50 {
 			now += time.Duration(500+r.Intn(1000)) * ms
-			s.set(now, n, randomText(r, 6), false)
+			s.set(now, ledger.Caption{Utterance: n, Text: randomText(r, 6), Final: false})
 			s.lines(now)
-			s.set(now, n, fmt.Sprint(randomText(r, 4), " #", n), true)
+			s.set(now, ledger.Caption{Utterance: n, Text: fmt.Sprint(randomText(r, 4), " #", n), Final: true})
 			if s.lines(now); len(s.blocks) > 2*MaxLines {
 				return false
 			}
 		}
 		return strings.Contains(onScreen(s, now+maxBehind), "49")
 	})
+}
+
+func TestPhrasesRunOnWithoutMovingAWord(t *testing.T) {
+	s := &screen{layout: Layout{Columns: 14, Lines: 3}}
+	for _, step := range []struct {
+		ledger.Caption
+		want string
+	}{
+		{ledger.Caption{Text: "one two three four"}, "one two three|four"},
+		{ledger.Caption{Text: "one", Final: true, Continues: true}, "one|"},
+		{ledger.Caption{Utterance: 1, Text: "two three four"}, "one two three|four"},
+		{ledger.Caption{Utterance: 1, Text: "two three four", Final: true, Continues: true}, "one two three|four"},
+		{ledger.Caption{Utterance: 2, Text: "oops"}, "one two three|four oops"},
+		{ledger.Caption{Utterance: 2, Final: true}, "one two three|four"},
+		{ledger.Caption{Utterance: 3, Text: "你好", Final: true, Continues: true}, "one two three|four|你好"},
+		{ledger.Caption{Utterance: 4, Text: "世界"}, "one two three|four|你好世界"},
+	} {
+		s.set(0, step.Caption)
+		if got := onScreen(s, 0); got != step.want {
+			t.Errorf("after %+v: %q, want %q", step.Caption, got, step.want)
+		}
+	}
 }

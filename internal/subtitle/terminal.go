@@ -90,6 +90,8 @@ type Terminal struct {
 	footer
 	partials map[int]string
 	last     printed
+	// open is the last line of a final that the next continues. It scrolls once it is full.
+	open     string
 	segments string
 }
 
@@ -100,12 +102,18 @@ func NewTerminal(out io.Writer, width func() int) *Terminal {
 
 // Show implements Output.
 func (t *Terminal) Show(u *Update) error {
+	var scrolling []string
 	switch c := u.Caption; {
 	case u.Event.Type == ledger.TypeEnd:
-		return t.draw(nil, nil)
+		return t.draw(t.wrap(t.open), nil)
 	case c == nil:
 	case c.Final:
 		delete(t.partials, c.Utterance)
+		scrolling = t.wrap(runOn(t.open, t.last.news(u)))
+		t.open = ""
+		if n := len(scrolling); c.Continues && n > 0 {
+			scrolling, t.open = scrolling[:n-1], scrolling[n-1]
+		}
 	default:
 		t.partials[c.Utterance] = c.Text
 	}
@@ -113,14 +121,16 @@ func (t *Terminal) Show(u *Update) error {
 		t.segments = describeWait(&u.Timed[len(u.Timed)-1])
 	}
 	var lines []string
+	head := t.open
 	for _, utterance := range slices.Sorted(maps.Keys(t.partials)) {
-		lines = append(lines, t.wrap(t.partials[utterance])...)
+		lines, head = append(lines, t.wrap(runOn(head, t.partials[utterance]))...), ""
 	}
+	lines = append(lines, t.wrap(head)...)
 	if len(lines) == 0 {
 		lines = []string{""} // keeps the status line from hopping as each utterance starts
 	}
 	status := t.wrap(bar(u.Level, meterCells) + " " + t.segments)[0]
-	return t.draw(t.wrap(t.last.news(u)), append(lines[max(0, len(lines)-partialLines):], status))
+	return t.draw(scrolling, append(lines[max(0, len(lines)-partialLines):], status))
 }
 
 // describeWait describes the wait for an utterance's middle word; without word

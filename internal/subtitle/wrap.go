@@ -109,6 +109,14 @@ func join(all []word) string {
 	return strings.TrimSpace(text.String())
 }
 
+// runOn joins two texts, with a space unless their script has none.
+func runOn(before, after string) string {
+	if before == "" || after == "" || unspacedScript(lastRune(before)) && unspacedScript(firstRune(after)) {
+		return before + after
+	}
+	return before + " " + after
+}
+
 func wrapWords(all []word, columns int) []string {
 	var lines []string
 	for len(all) > 0 {
