@@ -58,7 +58,7 @@ func (r *replay) load(path string, record *Record) error {
 	// unsaid is the reference, until the ledger proves to have its own. Those of the first release have none.
 	var unsaid []ledger.Word
 	var analysis ledger.Analysis
-	var stabilizer subtitle.Stabilizer
+	var stabilizer ledger.Stabilizer
 	err := ledger.ReadFile(path, func(e ledger.Event) bool {
 		if e.Type == ledger.TypeReference {
 			unsaid = nil

@@ -49,10 +49,8 @@ type erasedWord struct {
 // A caption is what one utterance shows.
 type caption struct {
 	number int
-	tokens []token
 	by     *showing
-	// recent holds the last partials, oldest first, while they must agree.
-	recent [][]string
+	agreement
 }
 
 // A screenText is a text that has arrived. final is set if it is one.
@@ -132,26 +130,14 @@ func (s *screen) captionOf(number int) *caption {
 	return &s.captions[i]
 }
 
-// set shows a final as it is, and of a partial the words that enough partials
-// agree on. It takes a word back only for another that is agreed on.
+// set shows a final as it is, and of a partial the words that enough partials agree on.
 func (c *caption) set(text screenText, stability int) {
 	c.by = text.showing
 	if text.final != nil || stability <= 0 {
-		c.tokens, c.recent = text.tokens, nil
+		c.agreement = agreement{tokens: text.tokens}
 		return
 	}
-	agreed := keysOf(text.tokens)
-	c.recent = append(c.recent, agreed)
-	if len(c.recent) <= stability {
-		return
-	}
-	for _, partial := range c.recent {
-		agreed = agreed[:commonStart(agreed, partial)]
-	}
-	c.recent = slices.Delete(c.recent, 0, 1)
-	if commonStart(keysOf(c.tokens), agreed) < len(agreed) {
-		c.tokens = text.tokens[:len(agreed)]
-	}
+	c.add(text.tokens, stability)
 }
 
 func (s *screen) wordsBefore(number int) (count int) {

@@ -8,6 +8,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"sync"
@@ -103,7 +104,7 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	cfg.OnChunk = files.AddAudio
 	conn, err := pipeline.Connect(starting, cfg)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err) // a context that has ended is no fault of the server's
 	}
 	defer conn.Close()
 
@@ -121,11 +122,12 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 		}
 	}
 
-	updates, delivered := o.startStages(stabilize(set.Stability))
+	updates, finishStages := o.startStages(stabilize(set.Stability))
 	run, err := conn.Run(ctx, header,
 		func(u Update) { files.Add(u.Event) }, newEventLog(o.Log).add, func(u Update) { updates <- u })
-	close(updates)
-	<-delivered
+	if failure := finishStages(); failure != nil {
+		err = errors.Join(err, failure)
+	}
 	return run, err
 }
 
@@ -160,7 +162,7 @@ func (c *Client) start(ctx context.Context, o *Options, chosen []*servers.Recogn
 func (o *Options) openInput(ctx context.Context, set settings.Set) (*input.Input, error) {
 	switch {
 	case o.Source != nil:
-		return &input.Input{Source: o.Source, CanWait: o.Unpaced}, nil
+		return &input.Input{Source: callersSource{o.Source}, CanWait: o.Unpaced}, nil
 	case o.Input == "":
 		microphone, err := input.OpenMicrophone(set, o.Log)
 		return &input.Input{Source: microphone}, err

@@ -22,7 +22,7 @@ type Layout struct {
 	MinDisplay time.Duration
 	// Offset is added to the times of cues.
 	Offset time.Duration
-	// Stability is that of a Stabilizer.
+	// Stability is that of a ledger.Stabilizer.
 	Stability int
 }
 

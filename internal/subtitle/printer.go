@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"captions/ledger"
 )
@@ -80,4 +81,16 @@ func (j JSON) Show(u *Update) error {
 		line.Type = ledger.TypePartial // it clears the partial, and is no utterance
 	}
 	return json.NewEncoder(j.Out).Encode(line)
+}
+
+// commonWords counts the words that a and b start with, whatever their case and punctuation.
+func commonWords(a, b []word) int {
+	bare := func(w word) string {
+		return strings.TrimFunc(w.text, func(r rune) bool { return r == ' ' || unicode.IsPunct(r) })
+	}
+	n := 0
+	for n < min(len(a), len(b)) && strings.EqualFold(bare(a[n]), bare(b[n])) {
+		n++
+	}
+	return n
 }

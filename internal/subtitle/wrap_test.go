@@ -81,26 +81,3 @@ func TestMoreWordsMoveNoEarlierOnes(t *testing.T) {
 		return slices.Equal(before[:last], after[:last]) && strings.HasPrefix(after[last], before[last])
 	})
 }
-
-func TestStabilizer(t *testing.T) {
-	english := []string{"We.", "we well", "We will meet", "We will meet in", "We", "We will eat", "We will eat in"}
-	for _, c := range []struct {
-		stability      int
-		partials, want []string
-	}{
-		{0, english, english},
-		{1, english, []string{"", "we", "we", "We will meet", "We will meet", "We will meet", "We will eat"}},
-		{2, english, []string{"", "", "We", "We", "We", "We", "We"}},
-		{1, []string{"今天", "今天天汽", "今天天气很"}, []string{"", "今天", "今天天"}},
-	} {
-		s := Stabilizer{Stability: c.stability}
-		for i, partial := range c.partials {
-			if got := s.Add(7, partial, false); got != c.want[i] {
-				t.Errorf("stability %d, partial %d: %q, want %q", c.stability, i, got, c.want[i])
-			}
-		}
-		if got := s.Add(7, "Other words.", true); got != "Other words." || len(s.open) > 0 {
-			t.Errorf("stability %d: the final is %q, and leaves %d open", c.stability, got, len(s.open))
-		}
-	}
-}
