@@ -171,6 +171,9 @@ func TestMistakesAreNamed(t *testing.T) {
 		"did you mean vosk":            {Settings: map[string]string{"dialect": "vosc"}},
 		"Set.With":                     {Config: assigned},
 		"give one":                     {Input: "a.wav", Source: capture.Paced(&samples{}, capture.Blocksize{})},
+		"is negative":                  {Input: "a.wav", Duration: -time.Second},
+		"only a file can be cut":       {Source: &bareSource{}, Replay: live.Replay{From: time.Second}},
+		"microphone would be heard":    {Stdin: strings.NewReader("")},
 		"cannot be Unpaced":            {Unpaced: true},
 		"path in Options.Program.Exec": {Input: "-", Settings: map[string]string{"transport": "pipe"}},
 	} {

@@ -29,7 +29,8 @@ type Options struct {
 	// Stdin is the bytes of a file, or raw samples, as they come. Nil is os.Stdin.
 	Stdin io.Reader
 	// Source is the caller's own audio, in place of Input. The caller closes it.
-	// capture.Piped makes one from samples that arrive in real time.
+	// capture.Piped makes one from samples that arrive in real time. A block
+	// needs only its Samples; it then counts as complete when Read returns.
 	Source capture.Source
 
 	// Settings holds values by the name of their flag, such as "language": "en".
@@ -59,7 +60,7 @@ type Options struct {
 	Stop <-chan struct{}
 	// Duration, if set, ends the input after that much audio.
 	Duration time.Duration
-	// Unpaced feeds Input as fast as it is recognized. Then there are only finals, and no waits.
+	// Unpaced feeds Input or Source as fast as it is recognized. Then there are only finals, and no waits.
 	Unpaced bool
 
 	// Label is a name to keep with the run.
@@ -119,6 +120,14 @@ func (o *Options) settings() (settings.Set, error) {
 		}
 	} else if o.Unpaced && o.Input == "" {
 		return settings.Set{}, errors.New("a microphone cannot be Unpaced; give Options.Input")
+	}
+	switch r := &o.Replay; {
+	case min(o.Duration, r.From, r.To, r.Loop, r.LeadIn) < 0:
+		return settings.Set{}, errors.New("a duration in Options is negative; give 0 to leave it unset")
+	case o.Input == "" && (max(r.From, r.To, r.Loop, r.LeadIn) > 0 || r.ViaDevice != nil):
+		return settings.Set{}, errors.New("only a file can be cut, looped, led in or played; give Options.Input")
+	case o.Input == "" && o.Source == nil && o.Stdin != nil:
+		return settings.Set{}, errors.New(`Options.Stdin is set, but the microphone would be heard; make Input "-"`)
 	}
 	set, err := o.Config.Checked()
 	if err != nil {

@@ -157,7 +157,10 @@ func (a *app) host() servers.Host {
 // runOptions returns o with the settings and the streams of a command.
 func (a *app) runOptions(command string, o live.Options) live.Options {
 	host := a.host()
-	o.Config, o.Stdin, o.Log, o.Progress = a.settings, a.stdin, host.Log, host.Progress
+	o.Config, o.Log, o.Progress = a.settings, host.Log, host.Progress
+	if o.Input == "-" {
+		o.Stdin = a.stdin
+	}
 	o.Program = live.Program{Command: command, Version: buildVersion(), Executable: host.Executable}
 	if a.dumpWire {
 		o.Dump = a.console
