@@ -43,7 +43,7 @@ func slowFirstText(a *Analysis) *Diagnosis {
 		return nil
 	}
 	d := &Diagnosis{Name: "slow-first-text", Segment: Recognition, Evidence: fmt.Sprintf("First text takes %.0f ms of recognition", first)}
-	if converge, ok := a.recentMedian("final.converge"); ok {
+	if converge, ok := a.recentMedian("final.converge"); ok && converge < first {
 		d.Evidence += fmt.Sprintf(", against %.0f ms for convergence", converge)
 	}
 	hold, known := a.recentMedian("first.hold")
@@ -81,7 +81,7 @@ func slowConvergence(a *Analysis) *Diagnosis {
 		d.Evidence = fmt.Sprintf("Finals take %.0f ms of recognition", converge)
 		d.Cause, d.Try = "the server's endpoint or its compute; it gives no position to tell which", "--endpoint client, or a smaller --model"
 	}
-	if first, ok := a.recentMedian("first.first_text"); ok {
+	if first, ok := a.recentMedian("first.first_text"); ok && first < converge {
 		d.Evidence += fmt.Sprintf(", against %.0f ms for first text", first)
 	}
 	return d

@@ -91,5 +91,8 @@ func (h *Header) Effective(name string) string {
 	return ""
 }
 
-// builtin reports whether the run's recognizer took this build's settings, whatever its server is called.
-func (h *Header) builtin() bool { return h.Effective("partial-model") != "" }
+// builtin reports whether the recognizer is this project's, in the run's own process or served.
+func (h *Header) builtin() bool { return h.served() || h.Effective("partial-model") != "" }
+
+// served reports whether the recognizer is that of a `captions serve`, which chooses its own models.
+func (h *Header) served() bool { return h.Dialect == "captions" && h.Server != "builtin" }

@@ -130,6 +130,10 @@ func TestStalls(t *testing.T) {
 			s.header.Settings["partial-model"] = Setting{Effective: new("same")}
 			s.final(4500, 1000, "a").final(9500, 6000, "b")
 		}, 3000, "hardly a pass"},
+		{"so does a captions serve", func(s *story) {
+			s.header.Dialect, s.header.Server = "captions", "ws://elsewhere"
+			s.final(4500, 1000, "a").final(9500, 6000, "b")
+		}, 3000, "hardly a pass"},
 		{"to the end", func(s *story) { s.final(1400, 1000, "a") }, 5490, "5.5 s"},
 	} {
 		s := newStory(11*second).speak(1000, 4000).speak(6000, 9000)

@@ -141,10 +141,10 @@ func TestVerdictWithoutWordTimes(t *testing.T) {
 		sentences  Micros
 		text, want string
 	}{
-		{brisk, 5, "", "silence_wait: 500 ms of the final wait. It is configuration, and --endpoint-silence moves it."},
-		{pace{hold: 200, silence: 500, converge: 900}, 5, "", "converge: 900 ms of the final wait. It is compute"},
-		{pace{hold: 200, first: 600, silence: 500}, 5, "", "first_text: 800 ms of the first wait. It is compute"},
-		{pace{hold: 360, first: 85, silence: 200}, 5, "", "first_text: 445 ms of the first wait. It is configuration"},
+		{brisk, 5, "", "silence_wait: 500 ms of the final wait. The cause is configuration; a lower --endpoint-silence shortens it."},
+		{pace{hold: 200, silence: 500, converge: 900}, 5, "", "converge: 900 ms of the final wait. The cause is compute"},
+		{pace{hold: 200, first: 600, silence: 500}, 5, "", "first_text: 800 ms of the first wait. The cause is compute"},
+		{pace{hold: 360, first: 85, silence: 200}, 5, "", "first_text: 445 ms of the first wait. The cause is configuration"},
 		// The first wait delays one word, and the final wait six.
 		{pace{hold: 200, first: 600, silence: 500}, 5, long, "silence_wait: 500 ms"},
 		{brisk, 4, "", ""},

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -62,26 +63,47 @@ func judgeUtterances(h *Header, s *Summary, d *wordDelays) *Verdict {
 		part = "silence_wait and converge together"
 	}
 	v.Sentence = fmt.Sprintf(
-		"At the edges of utterances, words wait longest for %s: %.0f ms of the %s wait. It is %s, and %s.",
-		part, v.Median, wait, v.Kind.inWords(), v.remedy(h))
+		"At the edges of utterances, words wait longest for %s: %.0f ms of the %s wait. %s.",
+		part, v.Median, wait, v.advice(h, v.remedy(h)))
 	return v
 }
 
-func (k Kind) inWords() string {
-	if k == Unknown {
-		return "of a kind that this server does not tell"
+func (v *Verdict) advice(h *Header, remedy string) string {
+	if h.served() && strings.HasSuffix(v.Setting, "model") {
+		remedy += ". Give that flag to `captions serve`"
 	}
-	return string(k)
+	if v.Kind == Unknown {
+		return "This server does not tell why; " + remedy
+	}
+	return fmt.Sprintf("The cause is %s; %s", v.Kind, remedy)
 }
 
 func (v *Verdict) remedy(h *Header) string {
 	switch {
 	case v.Setting == "":
 		return "only how much speech the recognizer wants to hear moves it"
+	case v.Kind == Unknown && h.Effective(v.Setting) != "":
+		return "try another --" + v.Setting
 	case h.Effective(v.Setting) == "" && v.Setting != "server" && v.Setting != "region":
 		return fmt.Sprintf("this server ignores --%s, so change that on the server", v.Setting)
 	}
-	return "--" + v.Setting + " moves it"
+	return cmp.Or(remedies[v.Setting], "--"+v.Setting+" moves it")
+}
+
+// remedies say which way to turn a setting.
+var remedies = map[string]string{
+	"blocksize":        "a smaller --blocksize shortens it",
+	"chunk":            "a shorter --chunk shortens it",
+	"dialect":          "a --dialect that streams shortens it, since this one holds audio back until a pause",
+	"connection":       "--connection reuse shortens it",
+	"net-rate":         "a higher --net-rate shortens it",
+	"net-delay":        "a lower --net-delay shortens it",
+	"region":           "a nearer --region or --server shortens it",
+	"endpoint-silence": "a lower --endpoint-silence shortens it",
+	"min-speech":       "a lower --min-speech shortens it",
+	"stability":        "a lower --stability shortens it",
+	"model":            "a smaller --model shortens it",
+	"partial-model":    "a smaller --partial-model shortens it",
 }
 
 func classify(h *Header, s *Summary, wait, part string) (Kind, string) {

@@ -13,6 +13,9 @@ const (
 	fewestWaits = 5
 )
 
+// nearlyAll is the percentage of words from which a verdict speaks of them all.
+const nearlyAll = 98
+
 // The built-in recognizer spaces its passes by their cost, and skips partials
 // when it is behind. Its shortest step and its endpoint explain no more than these waits.
 const (
@@ -125,13 +128,15 @@ func judgeWords(h *Header, s *Summary, d *wordDelays) *Verdict {
 	if remedy == "" {
 		remedy = v.remedy(h)
 	}
-	v.Sentence = fmt.Sprintf("Words wait longest for %s: %.0f ms on average for %.0f%% of them. It is %s, and %s.",
-		wordCauseNames[cause].words, mean,
-		100*float64(d.delayed[cause])/float64(d.words), v.Kind.inWords(), remedy)
+	cost := fmt.Sprintf("%.0f ms on average", mean)
+	if share := 100 * d.delayed[cause] / d.words; share < nearlyAll {
+		cost = fmt.Sprintf("it delays %d%% of them, by %s", share, cost)
+	}
+	v.Sentence = fmt.Sprintf("Words wait longest for %s: %s. %s.", wordCauseNames[cause].words, cost, v.advice(h, remedy))
 	return v
 }
 
-// classifyWords returns a remedy only where "the setting moves it" will not do.
+// classifyWords returns a remedy only where the setting's usual one will not do.
 func classifyWords(h *Header, s *Summary, cause wordCause, mean Millis) (kind Kind, setting, remedy string) {
 	holdsBack, builtin := stabilityOf(h) > 0, h.builtin()
 	switch cause {
@@ -145,7 +150,7 @@ func classifyWords(h *Header, s *Summary, cause wordCause, mean Millis) (kind Ki
 		if builtin && mean > sparsePasses {
 			return Compute, "partial-model", "a quicker --partial-model shortens it, since costly passes are spaced out"
 		}
-		return Configuration, "", "it is the recognizer's own pace, which no setting of ours moves"
+		return Configuration, "", "the server sets its own pace of passes, which no setting here moves"
 	case byUnsurePasses:
 		if holdsBack {
 			return Configuration, "stability", ""

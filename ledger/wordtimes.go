@@ -98,7 +98,26 @@ func serverPlaces(final *Text, keys []string) []*span {
 		return nil
 	}
 	places, _ := said.place(keys)
+	dropHeaps(places)
 	return places
+}
+
+// dropHeaps forgets the places of three or more words in a row that share one
+// instant. Nobody speaks so: the server had no time for them, and gave a bound.
+func dropHeaps(places []*span) {
+	for from, to := 0, 0; from < len(places); from = to {
+		to = from + 1
+		first := places[from]
+		if first == nil || first.start != first.end {
+			continue
+		}
+		for to < len(places) && places[to] != nil && *places[to] == *first {
+			to++
+		}
+		if to-from >= 3 {
+			clear(places[from:to])
+		}
+	}
 }
 
 // A referenceMatcher hands a reference's words out to finals, in order.
