@@ -30,7 +30,7 @@ const errorRate = "wer"
 
 var otherNames = map[string]string{
 	"cer": errorRate, "errors": errorRate, "error_rate": errorRate,
-	"stall": ledger.LongestStall, "uncaptioned": ledger.UncaptionedSpeech,
+	"stall": ledger.LongestStall, "stalls": ledger.LongestStall, "uncaptioned": ledger.UncaptionedSpeech,
 }
 
 // statistics each need the fewest values of which one lies beyond them.

@@ -11,6 +11,18 @@ import (
 	"captions/ledger"
 )
 
+// CheckFixtures refuses a budget that no run of the fixtures could keep, before any is made.
+func CheckFixtures(budgets []Budget, fixtures []Fixture) error {
+	scored := slices.ContainsFunc(fixtures, func(f Fixture) bool { return f.Transcript != nil })
+	for _, b := range budgets {
+		if b.metric == errorRate && !scored {
+			return fmt.Errorf("budget %v needs a transcript of what is played; "+
+				"put NAME.txt beside the fixture, and for a part of it run `captions align` too", b)
+		}
+	}
+	return nil
+}
+
 // CheckRun returns an error with a line for each budget that the run breaks.
 // A run alone has no transcript, so it breaks a budget on errors; see Record.Only.
 func CheckRun(budgets []Budget, run *ledger.Run) error {

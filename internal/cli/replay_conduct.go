@@ -68,6 +68,9 @@ func (o *experimentOptions) planSweep(
 	if err := o.start(cmd, plan); err != nil {
 		return nil, err
 	}
+	if err := experiments.CheckFixtures(budgets, plan.Record.Fixtures); err != nil {
+		return nil, usageError{err}
+	}
 	return budgets, plan.Sweep(o.vary)
 }
 

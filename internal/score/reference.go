@@ -17,8 +17,8 @@ const (
 	leastSpeech = 300 * time.Millisecond
 	// overhang is how far past the audio's end an aligner may put the last word.
 	overhang = time.Second
-	// mostTokensASecond is above the fastest speech, even counted in Thai letters.
-	mostTokensASecond = 30
+	// These are above the fastest speech, the second even in Thai letters.
+	mostWordsASecond, mostCharactersASecond = 10.0, 30.0
 )
 
 // The endings that are looked for, in order of preference.
@@ -57,7 +57,7 @@ func (r Recording) Reference() (Reference, error) {
 	case path == "" || err != nil:
 		return ref, err
 	case len(words) == 0 && (ref.Transcript == nil || len(ref.Transcript) > 0):
-		ref.warn("%s has no words, so it is not used; `captions align %s` fills it", path, r.Path)
+		ref.warn("%s has no words, so it is not used; `captions align --force %s` fills it", path, r.Path)
 	default:
 		ref.Words = words
 	}
@@ -74,7 +74,11 @@ func (r Recording) Transcript() (ref Reference, err error) {
 		return Reference{Transcript: []string{}}, nil
 	}
 	tokens := tokenize(strings.Join(lines, " "))
-	if float64(len(tokens)) > mostTokensASecond*(r.Length+overhang).Seconds() {
+	fastest := mostWordsASecond
+	if unitOf(tokens) == unitCharacter {
+		fastest = mostCharactersASecond
+	}
+	if float64(len(tokens)) > fastest*(r.Length+overhang).Seconds() {
 		return ref, fmt.Errorf(
 			"%s has %d %ss, more than can be said in the %v of %s; give the transcript of this audio",
 			path, len(tokens), unitOf(tokens), r.Length.Round(time.Millisecond), r.Path)
@@ -113,7 +117,7 @@ func (r Recording) checkTimes(path string, words []Word) error {
 	if last.End <= limit {
 		return nil
 	}
-	remedy := "give the table of this audio, or make one with `captions align " + r.Path + "`"
+	remedy := "give the table of this audio, or make one with `captions align --force " + r.Path + "`"
 	// No word lasts ten seconds, and nearly every word lasts ten milliseconds.
 	if last.End/1000 <= limit && last.End-last.Start >= 10*time.Second {
 		remedy = "the times look like milliseconds, so divide them by 1000 to give seconds"

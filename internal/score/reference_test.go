@@ -43,7 +43,8 @@ func TestImpossibleReferencesNameCauseAndRemedy(t *testing.T) {
 		{"s.words.tsv", header + "500\t900\ta\n900\t4200\tb", "look like milliseconds"},
 		{"s.words.tsv", header + "1\t2\ta\n60\t60.4\tb", "lasts only 5.00 s; give the table of this audio"},
 		{"s.words.tsv", header + "1\tx\ta", "talks/s.words.tsv: line 2"},
-		{"s.txt", strings.Repeat("word ", 400), "400 words, more than can be said in the 5s"},
+		{"s.txt", strings.Repeat("word ", 100), "100 words, more than can be said in the 5s"},
+		{"s.txt", strings.Repeat("字", 400), "400 characters, more than can be said in the 5s"},
 	} {
 		_, err := beside(time.Second, map[string]string{c.name: c.text})
 		if err == nil || !strings.Contains(err.Error(), c.want) {
