@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"captions/internal/engine/assets"
+	"captions/internal/testcache"
 )
 
 func command(t *testing.T, dir string, env []string, args ...string) string {
@@ -45,6 +46,7 @@ func TestExamplesRunFromAnotherModule(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	testcache.Watch(t, root)
 	cache, err := assets.DefaultDir()
 	if err != nil {
 		t.Fatal(err)

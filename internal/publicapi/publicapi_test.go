@@ -9,30 +9,18 @@ import (
 	"go/token"
 	"go/types"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-// watchSources makes go test's cache depend on the module's files, which only a child process reads.
-func watchSources(t *testing.T, root string) {
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && path != root && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
-			return fs.SkipDir
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"captions/internal/testcache"
+)
 
 // publicNames returns what the module's importable packages export.
 func publicNames(t *testing.T) []types.Object {
-	watchSources(t, "../..")
+	testcache.Watch(t, "../..")
 	list := exec.Command("go", "list", "-export", "-f", "{{.ImportPath}} {{.Name}} {{.Export}}", "captions/...")
 	list.Stderr = t.Output()
 	out, err := list.Output()
