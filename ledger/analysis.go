@@ -74,7 +74,7 @@ func (a *Analysis) Add(e Event) []Utterance {
 	switch e.Type {
 	case TypeHeader:
 		a.header = *e.Header
-		a.screen.stability = stabilityOf(e.Header)
+		a.screen.stabilizer.Stability = stabilityOf(e.Header)
 	case TypeReference:
 		a.reference.said.add(e.Reference.Words)
 	case TypeConnect:

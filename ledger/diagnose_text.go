@@ -55,7 +55,7 @@ func (a *Analysis) explainStall(s stall) *Diagnosis {
 			d.Cause = "the recognizer's passes found nothing new, or the sound was not speech"
 		}
 		d.Try = "a fixed --language, or another --model"
-		if a.screen.stability > 0 {
+		if a.screen.stabilizer.Stability > 0 {
 			d.Try = "a lower --stability, " + d.Try
 		}
 	}

@@ -50,7 +50,7 @@ type erasedWord struct {
 type caption struct {
 	number int
 	by     *showing
-	agreement
+	tokens []token
 }
 
 // A screenText is a text that has arrived. final is set if it is one.
@@ -62,8 +62,7 @@ type screenText struct {
 
 // A screen follows each word from text to text.
 type screen struct {
-	// stability is how many further partials must agree on a word before it is shown.
-	stability int
+	stabilizer Stabilizer
 
 	// pending are the texts of the change that is under way.
 	pending  []screenText
@@ -101,7 +100,8 @@ func (s *screen) pass(now Micros) {
 // draw makes the pending change, and gives each final the history of its words.
 func (s *screen) draw() {
 	for _, text := range s.pending {
-		s.captionOf(text.Utterance).set(text, s.stability)
+		c := s.captionOf(text.Utterance)
+		c.by, c.tokens = text.showing, s.stabilizer.show(text.Utterance, text.tokens, text.final != nil)
 	}
 	s.rewrite()
 	for _, text := range s.pending {
@@ -128,16 +128,6 @@ func (s *screen) captionOf(number int) *caption {
 		s.captions = slices.Insert(s.captions, i, caption{number: number})
 	}
 	return &s.captions[i]
-}
-
-// set shows a final as it is, and of a partial the words that enough partials agree on.
-func (c *caption) set(text screenText, stability int) {
-	c.by = text.showing
-	if text.final != nil || stability <= 0 {
-		c.agreement = agreement{tokens: text.tokens}
-		return
-	}
-	c.add(text.tokens, stability)
 }
 
 func (s *screen) wordsBefore(number int) (count int) {

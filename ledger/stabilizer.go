@@ -13,25 +13,44 @@ type Stabilizer struct {
 	Stability int
 
 	open map[int]*agreement
+	// rest is what the partials before the last final had beyond it.
+	rest [][]string
 }
 
 // Add takes an utterance's next partial or its final, and returns the
 // utterance's whole text to show now, with single spaces. A final is shown whole.
 func (s *Stabilizer) Add(utterance int, text string, final bool) string {
-	if final || s.Stability <= 0 {
+	if s.Stability > 0 {
+		if shown := s.show(utterance, tokenize(text), final); !final {
+			return joinTokens(shown)
+		}
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+func (s *Stabilizer) show(utterance int, text []token, final bool) []token {
+	if s.Stability <= 0 {
+		return text
+	}
+	a := s.open[utterance]
+	if a == nil {
+		a, s.rest = &agreement{recent: s.rest}, nil
+	}
+	if final {
+		// When a phrase is closed early, its tail opens the next utterance, and need not be agreed on anew.
 		delete(s.open, utterance)
-		return strings.Join(strings.Fields(text), " ")
+		s.rest = nil
+		for _, partial := range a.recent {
+			s.rest = append(s.rest, partial[min(len(text), len(partial)):])
+		}
+		return text
 	}
 	if s.open == nil {
 		s.open = map[int]*agreement{}
 	}
-	a := s.open[utterance]
-	if a == nil {
-		a = &agreement{}
-		s.open[utterance] = a
-	}
-	a.add(tokenize(text), s.Stability)
-	return joinTokens(a.tokens)
+	s.open[utterance] = a
+	a.add(text, s.Stability)
+	return a.tokens
 }
 
 // An agreement is what one utterance shows, and the partials that led to it.

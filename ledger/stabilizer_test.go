@@ -36,3 +36,15 @@ func TestStabilizer(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTailOfAClosedPhraseStaysShown(t *testing.T) {
+	for next, want := range map[string]string{"c d e f": "c d e", "x y": ""} {
+		s := ledger.Stabilizer{Stability: 1}
+		s.Add(0, "a b c d", false)
+		s.Add(0, "a b c d e", false)
+		s.Add(0, "A b.", true)
+		if got := s.Add(1, next, false); got != want {
+			t.Errorf("of %q, %q is shown; want %q", next, got, want)
+		}
+	}
+}
