@@ -11,7 +11,8 @@ import (
 )
 
 func TestAVerdictSaysWhatToChangeAndWhere(t *testing.T) {
-	const slow = "Words wait longest for decoding: 900 ms on average. The cause is compute; a smaller --model shortens it."
+	const slow = "Words wait longest for decoding: 900 ms on average. " +
+		"The cause is compute; a smaller --model shortens it."
 	for server, want := range map[string]string{
 		"builtin": slow, "ws://elsewhere": slow + " Give that flag to `captions serve`.",
 	} {

@@ -105,18 +105,17 @@ func serverPlaces(final *Text, keys []string) []*span {
 // dropHeaps forgets the places of three or more words in a row that share one
 // instant. Nobody speaks so: the server had no time for them, and gave a bound.
 func dropHeaps(places []*span) {
-	for from, to := 0, 0; from < len(places); from = to {
-		to = from + 1
-		first := places[from]
-		if first == nil || first.start != first.end {
-			continue
+	for len(places) > 0 {
+		first, n := places[0], 1
+		if first != nil && first.start == first.end {
+			for n < len(places) && places[n] != nil && *places[n] == *first {
+				n++
+			}
 		}
-		for to < len(places) && places[to] != nil && *places[to] == *first {
-			to++
+		if n >= 3 {
+			clear(places[:n])
 		}
-		if to-from >= 3 {
-			clear(places[from:to])
-		}
+		places = places[n:]
 	}
 }
 
