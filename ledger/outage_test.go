@@ -18,8 +18,10 @@ func TestFailedAttemptsAreOneOutage(t *testing.T) {
 	}
 	s.events = append(s.events, Event{Type: TypeConnect, T: 9 * second, Connection: &s.connection})
 	got := s.run().Summary
-	const want = "The server was away for 4.0 s, from 0:05.0 to 0:09.0 (connection refused), which delayed 2.0 s of speech"
-	if len(got.Outages) != 1 || got.Outages[0].String() != want || got.Outages[0].Failures != 7 || got.Disconnects != 1 {
+	const want = "The server was away for 4.0 s, from 0:05.0 to 0:09.0 (connection refused), " +
+		"which delayed 2.0 s of speech"
+	if len(got.Outages) != 1 || got.Outages[0].String() != want ||
+		got.Outages[0].Failures != 7 || got.Disconnects != 1 {
 		t.Errorf("%d disconnects, and the outages %v", got.Disconnects, got.Outages)
 	}
 }
@@ -30,7 +32,8 @@ func TestSpeechThatWaitedForALostServerIsLost(t *testing.T) {
 	events := s.all()
 	events[len(events)-1].End.Error = "cannot reach it"
 	got := fold(events).Summary
-	if o := got.Outages[0]; got.Lost != 12_000 || o.Lost != 12_000 || o.Delayed != 0 || o.End != nil || o.Length != 15_000 {
+	o := got.Outages[0]
+	if got.Lost != 12_000 || o.Lost != 12_000 || o.Delayed != 0 || o.End != nil || o.Length != 15_000 {
 		t.Errorf("lost %v ms in %+v", got.Lost, o)
 	}
 }
@@ -48,7 +51,8 @@ func TestAGapInCallbacksIsAnOutageOfTheInput(t *testing.T) {
 			s.events = append(s.events, Event{Type: TypeNote, T: 6020 * milli, Note: &Note{Kind: NoteDevice}})
 		}
 		got := s.run().Summary
-		if len(got.Outages) != 1 || got.Outages[0].Part != PartInput || got.Outages[0].Start != 5000 || got.Outages[0].Length != 6000 {
+		if len(got.Outages) != 1 || got.Outages[0].Part != PartInput ||
+			got.Outages[0].Start != 5000 || got.Outages[0].Length != 6000 {
 			t.Errorf("told %v: %v", told, got.Outages)
 		}
 		if len(got.Diagnoses) != 1 || got.Diagnoses[0].Name != "outage" || got.Diagnoses[0].Segment != Capture {
@@ -70,7 +74,8 @@ func TestQueueingWhileCatchingUpIsNoContention(t *testing.T) {
 			}
 		}
 		if broke {
-			s.events = append(s.events, disconnect(1000), Event{Type: TypeConnect, T: 5 * second, Connection: &s.connection})
+			back := Event{Type: TypeConnect, T: 5 * second, Connection: &s.connection}
+			s.events = append(s.events, disconnect(1000), back)
 		}
 		diagnoses := s.run().Summary.Diagnoses
 		if slices.ContainsFunc(diagnoses, func(d Diagnosis) bool { return d.Name == "slow-with-streams" }) == broke {

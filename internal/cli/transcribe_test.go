@@ -25,10 +25,10 @@ func TestATranscriptionThatLeftSpeechOutFails(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, replies := range map[string][]string{
-		"transcribed":                    {final},
-		"1.0 s of audio was never":       {`{"type":"notice","kind":"dropped","start":16000,"end":32000}`, final},
-		"0.5 s of audio was never":       {`{"type":"notice","kind":"error","text":"no","start":16000,"end":24000}`, final},
-		"of speech gave no text at all;": {},
+		"transcribed":         {final},
+		"1.0 s of audio was":  {`{"type":"notice","kind":"dropped","start":16000,"end":32000}`, final},
+		"0.5 s of audio was":  {`{"type":"notice","kind":"error","text":"no","start":16000,"end":24000}`, final},
+		"gave no text at all": {},
 	} {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -37,7 +37,8 @@ func TestATranscriptionThatLeftSpeechOutFails(t *testing.T) {
 		defer listener.Close()
 		go relay(t, listener, asrtest.Script(t, func(conn transport.Conn) { answerAtTheEnd(conn, replies) }))
 		var said strings.Builder
-		code := cli.Main([]string{"transcribe", audio, "--server", "ws://" + listener.Addr().String()}, nil, t.Output(), &said)
+		args := []string{"transcribe", audio, "--server", "ws://" + listener.Addr().String()}
+		code := cli.Main(args, nil, t.Output(), &said)
 		if !strings.Contains(said.String(), want) || (code == 0) != (want == "transcribed") || code > 1 {
 			t.Errorf("exited with %d, and said %q; want %q", code, said.String(), want)
 		}

@@ -53,7 +53,8 @@ func (l *Listener) readAll(ctx context.Context) error {
 		switch {
 		case errors.Is(err, capture.ErrStalled):
 			stalled = true
-			Note(l.Recorder, ledger.NoteDevice, "the input device stopped calling back; it will be reopened when it returns")
+			Note(l.Recorder, ledger.NoteDevice,
+				"the input device stopped calling back; it will be reopened when it returns")
 			continue
 		case errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 			if stalled {

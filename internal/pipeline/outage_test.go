@@ -68,7 +68,8 @@ func TestOurOwnPauseIsNoDeadServer(t *testing.T) {
 			r, f, _ := faulty(t, talk(12, 12), fake{factor: 0.2}, adjust)
 			time.AfterFunc(3*time.Second, func() { f.process.shut(10 * time.Second) })
 			run := r.runWhole(t)
-			if o := onlyOutage(t, run, ledger.PartProcess); !near(o.Length, 10*time.Second) || run.Summary.Disconnects+int(o.Lost) != 0 {
+			o := onlyOutage(t, run, ledger.PartProcess)
+			if !near(o.Length, 10*time.Second) || run.Summary.Disconnects != 0 || o.Lost != 0 {
 				t.Errorf("%v, with %d disconnects", o, run.Summary.Disconnects)
 			}
 		})
@@ -81,7 +82,8 @@ func TestARestartIsOneOutageAndCatchingUpBelongsToIt(t *testing.T) {
 		time.AfterFunc(5*time.Second, func() { f.down.shut(13 * time.Second); h.reset() })
 		run := r.runWhole(t)
 		o := onlyOutage(t, run, ledger.PartServer)
-		if o.Start != 5000 || *o.End < 18_000 || *o.End > 21_000 || o.Lost != 0 || o.Failures < 7 || run.Summary.Disconnects != 1 {
+		if o.Start != 5000 || *o.End < 18_000 || *o.End > 21_000 || o.Lost != 0 ||
+			o.Failures < 7 || run.Summary.Disconnects != 1 {
 			t.Errorf("%+v, with %d disconnects", o, run.Summary.Disconnects)
 		}
 		// Two thirds of the talk is speech, and the decoder gains 0.4 s on it each second.
@@ -152,7 +154,9 @@ func TestAServerThatIsGoneForGoodLosesTheRest(t *testing.T) {
 }
 
 func TestAServerThatGreetsAndDropsIsGivenUp(t *testing.T) {
-	for stopAt, limit := range map[time.Duration]time.Duration{time.Hour: 35 * time.Second, 5 * time.Second: 9 * time.Second} {
+	for stopAt, limit := range map[time.Duration]time.Duration{
+		time.Hour: 35 * time.Second, 5 * time.Second: 9 * time.Second,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			stop, began := make(chan struct{}), time.Now()
 			r, f, _ := faulty(t, talk(2, 12), fake{factor: 0.5}, (*rig).asFile)
@@ -160,7 +164,8 @@ func TestAServerThatGreetsAndDropsIsGivenUp(t *testing.T) {
 			defer time.AfterFunc(stopAt, func() { close(stop) }).Stop()
 			f.dropping.shut(time.Hour)
 			run, err := r.try()
-			if took := time.Since(began); err == nil || !strings.Contains(err.Error(), "keeps dropping") || took > limit {
+			took := time.Since(began)
+			if err == nil || !strings.Contains(err.Error(), "keeps dropping") || took > limit {
 				t.Errorf("ended with %v after %v", err, took)
 			}
 			if run.Summary.Lost == 0 || run.Summary.Interrupted != (stopAt < time.Hour) {
@@ -171,7 +176,9 @@ func TestAServerThatGreetsAndDropsIsGivenUp(t *testing.T) {
 }
 
 func TestAFileGivesUpOnAServerThatNeverGivesAFinal(t *testing.T) {
-	for want, cutEvery := range map[string]time.Duration{"keeps dropping": 8 * time.Second, "no final for 30s": time.Hour} {
+	for want, cutEvery := range map[string]time.Duration{
+		"keeps dropping": 8 * time.Second, "no final for 30s": time.Hour,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			r, _, h := faulty(t, talk(3, 12), fake{decode: time.Hour}, (*rig).asFile)
 			for cut := range 50 {
@@ -179,7 +186,8 @@ func TestAFileGivesUpOnAServerThatNeverGivesAFinal(t *testing.T) {
 			}
 			began := time.Now()
 			run, err := r.try()
-			if err == nil || !strings.Contains(err.Error(), want) || time.Since(began) > time.Minute || run.Summary.Lost == 0 {
+			if err == nil || !strings.Contains(err.Error(), want) || time.Since(began) > time.Minute ||
+				run.Summary.Lost == 0 {
 				t.Errorf("ended with %v after %v, having lost %v ms", err, time.Since(began), run.Summary.Lost)
 			}
 		})
@@ -188,8 +196,9 @@ func TestAFileGivesUpOnAServerThatNeverGivesAFinal(t *testing.T) {
 
 func TestABatchServerMayTakeItsTimeAtTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		standIn := asrtest.OpenAIHTTP.Start(t, asrtest.Options{TextDelay: 45 * time.Second})
 		server := pipeline.Server{
-			Dialect: asr.OpenAIHTTP, Target: asrtest.OpenAIHTTP.Start(t, asrtest.Options{TextDelay: 45 * time.Second}).Target(),
+			Dialect: asr.OpenAIHTTP, Target: standIn.Target(),
 			Options: asr.Options{EndpointSilence: 500 * ms, MaxLag: 3 * time.Second, ClientEndpoint: true},
 		}
 		r := newRig(new(script), server)
@@ -206,7 +215,8 @@ func TestAMicrophoneThatNeverReturnsLosesTheRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(talk(1, 2).pause(time.Minute), newHost(t, fake{}).as("primary"))
 		source := capture.Paced(r.audio(), capture.Blocksize{Duration: 20 * ms})
-		r.Source, r.Duration = &outage{Source: source, began: time.Now(), from: 3 * time.Second, to: time.Hour}, 15*time.Second
+		r.Source = &outage{Source: source, began: time.Now(), from: 3 * time.Second, to: time.Hour}
+		r.Duration = 15 * time.Second
 		if o := onlyOutage(t, r.runWhole(t), ledger.PartInput); o.End != nil || !near(o.Lost, 12*time.Second) {
 			t.Errorf("got %v", o)
 		}
@@ -220,7 +230,8 @@ func TestAFileThatIsStoppedAfterItWasReadSaysSo(t *testing.T) {
 		r.ctx = ctx
 		time.AfterFunc(3*time.Second, cancel)
 		if run, _ := r.try(); !run.Summary.Interrupted || run.Summary.Error != "" || run.Summary.Utterances == 4 {
-			t.Errorf("%d utterances; interrupted: %v, with %q", run.Summary.Utterances, run.Summary.Interrupted, run.Summary.Error)
+			t.Errorf("%d utterances; interrupted: %v, with %q",
+				run.Summary.Utterances, run.Summary.Interrupted, run.Summary.Error)
 		}
 	})
 }

@@ -27,19 +27,20 @@ type faultKind struct {
 	causes string
 }
 
-const (
-	serverAway = "outage/transport stall/transport uncaptioned-speech/transport"
-	slowServer = "rising-lag/recognition stall/recognition uncaptioned-speech/recognition " +
-		"slow-first-text/recognition slow-convergence/recognition"
-)
+func serverFault(name string, inject func(*faults, *host, time.Duration)) faultKind {
+	return faultKind{name, inject, ledger.PartServer, "outage/transport stall/transport uncaptioned-speech/transport"}
+}
+
+const slowServer = "rising-lag/recognition stall/recognition uncaptioned-speech/recognition " +
+	"slow-first-text/recognition slow-convergence/recognition"
 
 var faultKinds = []faultKind{
-	{"cut", func(_ *faults, h *host, _ time.Duration) { h.reset() }, ledger.PartServer, serverAway},
-	{"half-open", func(_ *faults, h *host, _ time.Duration) { h.mute() }, ledger.PartServer, serverAway},
-	{"frozen", func(f *faults, _ *host, d time.Duration) { f.frozen.shut(d) }, ledger.PartServer, serverAway},
-	{"down", func(f *faults, h *host, d time.Duration) { f.down.shut(d); h.reset() }, ledger.PartServer, serverAway},
-	{"gone", func(f *faults, h *host, _ time.Duration) { f.down.shut(time.Hour); h.reset() }, ledger.PartServer, serverAway},
-	{"dropping", func(f *faults, h *host, d time.Duration) { f.dropping.shut(d); h.reset() }, ledger.PartServer, serverAway},
+	serverFault("cut", func(_ *faults, h *host, _ time.Duration) { h.reset() }),
+	serverFault("half-open", func(_ *faults, h *host, _ time.Duration) { h.mute() }),
+	serverFault("frozen", func(f *faults, _ *host, d time.Duration) { f.frozen.shut(d) }),
+	serverFault("down", func(f *faults, h *host, d time.Duration) { f.down.shut(d); h.reset() }),
+	serverFault("gone", func(f *faults, h *host, _ time.Duration) { f.down.shut(time.Hour); h.reset() }),
+	serverFault("dropping", func(f *faults, h *host, d time.Duration) { f.dropping.shut(d); h.reset() }),
 	{"slow", func(_ *faults, h *host, d time.Duration) { h.slow.shut(d) }, "", slowServer},
 	{
 		"stalled input", func(f *faults, _ *host, d time.Duration) { f.input.shut(d) }, ledger.PartInput,
@@ -124,8 +125,9 @@ func TestRandomSchedulesOfFaults(t *testing.T) {
 				s.checkLosses(t, err != nil)
 				s.checkBlame(t, run)
 				if t.Failed() {
-					t.Logf("faults %v; buffer %v, unpaced %v, per utterance %v, fallback %v, %s\n%v\n%s", s.faults, s.Buffer,
-						s.unpaced, s.Primary.PerUtterance, s.Fallback != nil, s.Primary.Target.Kind, run.Summary.Outages, transcript(run))
+					t.Logf("faults %v; buffer %v, unpaced %v, per utterance %v, fallback %v, %s",
+						s.faults, s.Buffer, s.unpaced, s.Primary.PerUtterance, s.Fallback != nil, s.Primary.Target.Kind)
+					t.Logf("outages %v; heard %s", run.Summary.Outages, transcript(run))
 				}
 			})
 		})
@@ -146,7 +148,8 @@ func (s schedule) checkEnd(t *testing.T, err error) {
 	}
 }
 
-// checkWords wants each word once and in order, or else in a recorded loss. A run that failed may leave its input unread.
+// checkWords wants each word once and in order, or else in a recorded loss.
+// A run that failed may leave its input unread.
 func (s schedule) checkWords(t *testing.T, run *ledger.Run, failed bool) {
 	losses := s.eventsOf(ledger.TypeLost)
 	heard := strings.Fields(transcript(run))
@@ -158,7 +161,9 @@ func (s schedule) checkWords(t *testing.T, run *ledger.Run, failed bool) {
 	for _, p := range s.script.pieces {
 		start := end
 		end += ledger.ToMicros(time.Duration(p.samples) * samplePeriod)
-		lost := slices.ContainsFunc(losses, func(e ledger.Event) bool { return e.Loss.Start < end && e.Loss.End > start })
+		lost := slices.ContainsFunc(losses, func(e ledger.Event) bool {
+			return e.Loss.Start < end && e.Loss.End > start
+		})
 		switch {
 		case p.number == 0:
 		case len(whole) > 0 && whole[0] == fmt.Sprint("w", p.number):
@@ -189,7 +194,8 @@ func (s schedule) checkLosses(t *testing.T, failed bool) {
 func (s schedule) checkBlame(t *testing.T, run *ledger.Run) {
 	for _, d := range run.Summary.Diagnoses {
 		name := d.Name + "/" + string(d.Segment)
-		if !slices.ContainsFunc(s.faults, func(f fault) bool { return slices.Contains(strings.Fields(f.causes), name) }) {
+		causes := func(f fault) bool { return slices.Contains(strings.Fields(f.causes), name) }
+		if !slices.ContainsFunc(s.faults, causes) {
 			t.Errorf("%s names no fault that was injected: %v", name, d)
 		}
 	}

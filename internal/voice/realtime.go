@@ -38,7 +38,8 @@ func (c *Conversation) dialRealtime(ctx context.Context) (path, error) {
 		return nil, failure
 	}
 	resampler := capture.NewResampler(capture.Rate, reply.RealtimeRate)
-	return &realtime{Conversation: c, session: session, resampler: resampler, outbox: make(chan []float32, backlog)}, nil
+	outbox := make(chan []float32, backlog)
+	return &realtime{Conversation: c, session: session, resampler: resampler, outbox: outbox}, nil
 }
 
 func (r *realtime) start(ctx context.Context) {
