@@ -66,7 +66,7 @@ func newBacklog(recorder *ledger.Recorder, cfg *Config) *backlog {
 	options := cfg.Primary.Options
 	return &backlog{
 		recorder: recorder, maxLag: options.MaxLag, buffer: max(cfg.Buffer, options.MaxLag), wait: options.Wait,
-		changed: make(chan struct{}), ended: make(chan struct{}),
+		changed: make(chan struct{}), ended: make(chan struct{}), pushed: time.Now(),
 	}
 }
 
@@ -96,7 +96,7 @@ func (b *backlog) push(ctx context.Context, it item) {
 		b.await(ctx, func() bool { return b.unsent < b.buffer })
 	}
 	b.recorder.Unsent(min(b.unsent, b.speech.heard-b.deferred))
-	if gap := time.Since(b.pushed); !b.pushed.IsZero() && gap > it.Length+lateInput {
+	if gap := time.Since(b.pushed); gap > it.Length+lateInput {
 		b.burstEnd = max(b.burstEnd, it.Pos) + gap
 	}
 	b.pushed = time.Now()

@@ -72,6 +72,8 @@ type Conn struct {
 	servers []*Server
 	machine *connection.Machine[asr.Session]
 	info    asr.Info
+	// connectTook is how long the first connection took.
+	connectTook time.Duration
 
 	recorder   *ledger.Recorder
 	backlog    *backlog
@@ -110,6 +112,7 @@ func Connect(ctx context.Context, cfg Config) (*Conn, error) {
 	if cfg.Fallback != nil {
 		c.servers, names = append(c.servers, cfg.Fallback), append(names, cfg.Fallback.Name)
 	}
+	began := time.Now()
 	machine, session, err := connection.Connect(ctx, connection.Config[asr.Session]{
 		Names: names, Policy: cfg.Policy, FirstRetry: firstRetry,
 		Dial: c.dial, Use: c.use, Leave: c.leave, Fatal: asr.Fatal, GiveUp: c.giveUp,
@@ -117,7 +120,7 @@ func Connect(ctx context.Context, cfg Config) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.machine, c.info = machine, session.Info()
+	c.machine, c.info, c.connectTook = machine, session.Info(), time.Since(began)
 	return c, nil
 }
 

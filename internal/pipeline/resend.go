@@ -45,7 +45,7 @@ func (b *backlog) overdue() time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	held := max(0, b.burstEnd-b.speech.heard)
-	if gap := time.Since(b.pushed); !b.pushed.IsZero() && gap > lateInput {
+	if gap := time.Since(b.pushed); gap > lateInput {
 		held += gap
 	}
 	return b.unsent + min(held, b.buffer)

@@ -69,6 +69,7 @@ func (c *Conn) check() {
 		c.watch.checkInput(c.block)
 	}
 	if !c.machine.State().HasSession() {
+		c.watch.checkDial(c.backlog.unsettled(), c.connectTook)
 		if err := c.giveUp(c.machine.Failures()); err != nil {
 			c.machine.Stop(err)
 		}
@@ -179,7 +180,7 @@ func (c *Conn) use(session asr.Session) {
 func (c *Conn) leave() {
 	c.sender.stop()
 	c.watch.excuse() // a child process can take its time to exit
-	c.events = nil
+	c.events, c.watch.server = nil, quiet{since: time.Now()}
 	if c.machine.State() != connection.Stopped {
 		c.backlog.rewind()
 	}

@@ -95,6 +95,18 @@ func (w *watch) checkServer(basis asr.Basis) bool {
 	return w.server.told
 }
 
+// checkDial finds an attempt to connect that keeps speech waiting far longer than the first one took.
+func (w *watch) checkDial(speechWaits bool, first time.Duration) {
+	if !speechWaits {
+		w.server = quiet{since: time.Now(), told: w.server.told}
+		return
+	}
+	w.server.checks++
+	if w.server.checks > quietServer+int(2*first/checkPeriod) {
+		w.tell(ledger.PartServer, &w.server, "it does not answer the attempt to connect")
+	}
+}
+
 func (w *watch) tellIfServerQuiet() {
 	if w.pongs && w.server.checks > quietServer {
 		w.tell(ledger.PartServer, &w.server, "it stopped answering")
