@@ -10,6 +10,7 @@ import (
 type table struct {
 	utterances, valid, flushed       int
 	silenceEstimated, silenceUnknown int
+	delayedByOutage                  int
 	invalid                          map[string]int
 	bases                            map[Basis]int
 	columns                          []column
@@ -40,7 +41,11 @@ func (t *table) add(u *Utterance) {
 		return
 	}
 	t.valid++
-	t.delays.add(u)
+	if u.marked(MarkOutage) {
+		t.delayedByOutage++
+	} else {
+		t.delays.add(u)
+	}
 	t.bases[u.Basis]++
 	switch {
 	case u.marked(MarkFlushed):
@@ -82,5 +87,8 @@ func (t *table) summarize(h *Header, s *Summary, further []Utterance) {
 	for i, m := range Metrics {
 		s.Metrics[m.Name] = Distribute(all.columns[i].values())
 	}
-	s.Verdict = judge(h, s, &all.delays)
+	// After a failure, or with medians that an outage has moved, a verdict would blame the wrong part.
+	if s.Error == "" && 4*all.delayedByOutage <= all.valid {
+		s.Verdict = judge(h, s, &all.delays)
+	}
 }

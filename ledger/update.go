@@ -24,6 +24,9 @@ type Update struct {
 	// Stall is the speech that has passed since the last new text, and
 	// EndedStall the longest stall that this event showed to have ended.
 	Stall, EndedStall Millis
+	// Lost and Disconnects are those of the Summary so far.
+	Lost        Millis
+	Disconnects int
 }
 
 // A Caption is the whole text of an utterance so far, as viewers are to see it.
@@ -48,6 +51,7 @@ func (a *Analysis) Update(e Event) Update {
 	u := Update{Event: e, Timed: timed, Position: a.timeline.heard().Duration(), Lag: a.Lag(), Alarms: a.Alarms()}
 	u.Stall, u.EndedStall = a.stalls.current.Speech, a.stalls.ended
 	u.Outages, u.Reading = a.outages.current(), a.readingFigures()
+	u.Lost, u.Disconnects = a.totals.lost.Millis(), a.totals.disconnects
 	if t := e.Text; t != nil {
 		u.Caption = &Caption{
 			Utterance: t.Utterance, Text: t.Text, Final: e.Type == TypeFinal, Language: t.Language, Detail: t.Detail,

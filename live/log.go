@@ -5,6 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"captions/internal/health"
 	"captions/ledger"
 )
 
@@ -15,7 +16,7 @@ type eventLog struct {
 	connection ledger.Connection
 	// lastCallback is nil before the first.
 	lastCallback *ledger.Micros
-	disconnected bool
+	notices      health.Notices
 	// alarmed holds when each alarm last held.
 	alarmed map[string]ledger.Micros
 }
@@ -35,16 +36,7 @@ func (l *eventLog) add(u Update) {
 	case ledger.TypeConnect:
 		l.connect(e.Connection)
 	case ledger.TypeDisconnect:
-		level := zerolog.WarnLevel
-		if l.disconnected || e.Note.Kind == ledger.NoteFatal {
-			level = zerolog.DebugLevel // said already, or about to be
-		}
-		l.disconnected = true
-		l.log.WithLevel(level).Msgf("no connection: %s; trying again", e.Note.Text)
-	case ledger.TypeSwitch:
-		l.log.Warn().Str("trigger", e.Switch.Trigger).Msgf("switching from %s to %s", e.Switch.From, e.Switch.To)
-	case ledger.TypeLost:
-		l.lost(e.Loss)
+		l.log.Debug().Str("cause", e.Note.Text).Msg("disconnect")
 	case ledger.TypeNote:
 		level := zerolog.WarnLevel
 		if e.Note.Kind == ledger.NoteLanguage {
@@ -52,6 +44,17 @@ func (l *eventLog) add(u Update) {
 		}
 		if level == zerolog.WarnLevel || l.header.Command != "replay" {
 			l.log.WithLevel(level).Msg(e.Note.Text)
+		}
+	}
+	for _, notice := range l.notices.Add(&u) {
+		switch {
+		case e.Type == ledger.TypeDisconnect && e.Note.Kind == ledger.NoteFatal: // the run's error is about to say it
+		case e.Type == ledger.TypeDisconnect:
+			l.log.Warn().Msg(notice.Text + "; trying again")
+		case notice.Bad:
+			l.log.Warn().Msg(notice.Text)
+		default:
+			l.log.Info().Msg(notice.Text)
 		}
 	}
 	// An experiment provokes slowness on purpose, and has notes of its own.
@@ -65,6 +68,9 @@ func (l *eventLog) add(u Update) {
 
 func (l *eventLog) raiseAlarms(alarms []ledger.Diagnosis, now ledger.Micros) {
 	for _, alarm := range alarms {
+		if alarm.Name == "outage" {
+			continue // a notice has told it
+		}
 		key := alarm.Name + string(alarm.Segment)
 		if last, said := l.alarmed[key]; !said || (now-last).Duration() > alarmPause {
 			l.log.Warn().Str("segment", string(alarm.Segment)).Msg(alarm.String())
@@ -75,10 +81,6 @@ func (l *eventLog) raiseAlarms(alarms []ledger.Diagnosis, now ledger.Micros) {
 
 func (l *eventLog) connect(c *ledger.Connection) {
 	l.connection = *c
-	if l.disconnected {
-		l.disconnected = false
-		l.log.Info().Msgf("connected to %s", c.Server)
-	}
 	entry := l.link(l.log.Debug()).Str("server", c.Server)
 	for name, took := range map[string]*ledger.Micros{"dns_ms": c.DNS, "tcp_ms": c.TCP, "tls_ms": c.Handshake, "upgrade_ms": c.Upgrade} {
 		if took != nil {
@@ -86,14 +88,6 @@ func (l *eventLog) connect(c *ledger.Connection) {
 		}
 	}
 	entry.Msg("connect")
-}
-
-func (l *eventLog) lost(loss *ledger.Loss) {
-	amount := "some"
-	if length := loss.End - loss.Start; length > 0 {
-		amount = length.Duration().Round(time.Millisecond).String() + " of"
-	}
-	l.log.Warn().Msgf("lost %s audio at %v: %s", amount, loss.Start.Duration().Round(100*time.Millisecond), loss.Cause)
 }
 
 func (l *eventLog) link(entry *zerolog.Event) *zerolog.Event {

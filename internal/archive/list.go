@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"captions/experiments"
+	"captions/internal/health"
 	"captions/internal/report"
 	"captions/ledger"
 )
@@ -60,6 +61,7 @@ type listedRun struct {
 	Finals *int `json:"finals"`
 	// Status is finished, interrupted, failed, running or cut short.
 	Status    string `json:"status"`
+	Error     string `json:"error,omitempty"`
 	Path      string `json:"path"`
 	Recording string `json:"recording,omitempty"`
 }
@@ -76,7 +78,7 @@ func (a Archive) ListRuns(filter Filter) (Listing, error) {
 	for i := range entries {
 		run := describeEntry(a.Archive, &entries[i])
 		finals := run.Status
-		if run.Status == "finished" || run.Status == "interrupted" {
+		if run.Status == string(health.Finished) {
 			finals = strconv.Itoa(*run.Finals)
 		}
 		input := run.Input
@@ -96,23 +98,16 @@ func describeEntry(archive ledger.Archive, e *ledger.Entry) listedRun {
 	h := &e.Header
 	run := listedRun{
 		ID: e.ID, Started: h.Started, Command: h.Command, Label: h.Label, Experiment: h.Experiment, Input: h.Input.Name,
-		Server: h.Server, Duration: ledger.ToMicros(e.Duration).Millis(), Status: "finished", Path: e.Path,
+		Server: h.Server, Duration: ledger.ToMicros(e.Duration).Millis(), Path: e.Path,
+		Status: string(health.EndingAt(e.Duration, e.End).Status),
 	}
 	if _, err := os.Stat(archive.Recording(e.ID)); err == nil {
 		run.Recording = archive.Recording(e.ID)
 	}
-	switch {
-	case e.End == nil && archive.Writing(e.ID):
-		run.Status = "running"
-	case e.End == nil:
-		run.Status = "cut short"
-	case e.End.Error != "":
-		run.Status = "failed"
-	case e.End.Interrupted:
-		run.Status = "interrupted"
-	}
 	if e.End != nil {
-		run.Finals = &e.End.Finals
+		run.Finals, run.Error = &e.End.Finals, e.End.Error
+	} else if archive.Writing(e.ID) {
+		run.Status = "running"
 	}
 	return run
 }

@@ -88,9 +88,9 @@ func TestMicrophoneIsHeardAndHeardAgainAfterItsServerRestarts(t *testing.T) {
 	live.expect("garden after lunch")
 
 	mic.Stop()
-	live.expect("stopped calling back")
+	live.expect("no audio")
 	mic.Restart()
-	live.expect("device is back")
+	live.expect("is back")
 	mic.Play(fixture)
 	live.expect("garden after lunch")
 

@@ -41,6 +41,9 @@ type Run struct {
 	Extra []ledger.Event
 	// CutShort leaves the end out.
 	CutShort bool
+	// Error and Interrupted go into the end.
+	Error       string
+	Interrupted bool
 }
 
 // Events returns the ledger's lines.
@@ -65,7 +68,22 @@ func (r Run) Events() []ledger.Event {
 	if r.CutShort {
 		return events
 	}
-	return append(events, ledger.Event{Type: ledger.TypeEnd, T: events[len(events)-1].T, End: &ledger.End{Finals: len(r.Texts)}})
+	end := &ledger.End{Finals: len(r.Texts), Error: r.Error, Interrupted: r.Interrupted}
+	return append(events, ledger.Event{Type: ledger.TypeEnd, T: events[len(events)-1].T, End: end})
+}
+
+// ServerAway returns the events of a server that refuses a connection every
+// half second from one time, and takes one at another. If that is 0, it never does.
+func ServerAway(from, to time.Duration) (events []ledger.Event) {
+	refused := &ledger.Note{Text: "connection refused"}
+	for at := from; at < max(to, from+time.Second); at += 500 * time.Millisecond {
+		events = append(events, ledger.Event{Type: ledger.TypeDisconnect, T: ledger.ToMicros(at), Note: refused})
+	}
+	if to == 0 {
+		return events
+	}
+	back := &ledger.Connection{Server: "builtin", Basis: ledger.BasisAck}
+	return append(events, ledger.Event{Type: ledger.TypeConnect, T: ledger.ToMicros(to), Connection: back})
 }
 
 func (r Run) stamps(from ledger.Micros) ledger.Event {

@@ -21,6 +21,9 @@ func summary(w io.Writer, run *ledger.Run, full bool) error {
 	h, s := &run.Header, &run.Summary
 	var out strings.Builder
 	out.WriteString(conditions(h, s))
+	for _, fault := range Faults(s) {
+		out.WriteString(Paragraph("! " + fault))
+	}
 	if h.RealTime {
 		rows := summaryRows{header: h, summary: s, full: full}
 		rows.fill()
@@ -36,12 +39,16 @@ func summary(w io.Writer, run *ledger.Run, full bool) error {
 		out.WriteString(deadline(s.Deadline))
 	}
 	for _, d := range s.Diagnoses {
-		out.WriteString(Paragraph(fmt.Sprintf("! %s, from %v: %v", d.Segment, d.At.Duration().Round(time.Second), d)))
+		text := fmt.Sprintf("! %s, from %v: %v", d.Segment, d.At.Duration().Round(time.Second), d)
+		if d.Name == "outage" {
+			text = fmt.Sprintf("! outage: try %s.", d.Try) // its evidence leads the summary
+		}
+		out.WriteString(Paragraph(text))
 	}
 	switch {
 	case s.Verdict != nil:
 		out.WriteString(Paragraph(s.Verdict.Sentence))
-	case s.Valid > 0:
+	case s.Valid > 0 && s.Error == "" && len(s.Outages) == 0:
 		out.WriteString(Paragraph("Too little was timed to say what delays words most."))
 	}
 	if !full && h.RealTime && s.Utterances > 0 {
@@ -128,7 +135,7 @@ func conditions(h *ledger.Header, s *ledger.Summary) string {
 		Paragraph(fmt.Sprintf("Server: %s over %s.%s", server, link, times))
 }
 
-// Remarks returns a sentence for each thing that a reader of the figures must know.
+// Remarks returns a sentence for each thing, beyond the Faults, that a reader of the figures must know.
 func Remarks(run *ledger.Run) []string {
 	h, s := &run.Header, &run.Summary
 	var remarks []string
@@ -137,8 +144,6 @@ func Remarks(run *ledger.Run) []string {
 			remarks = append(remarks, fmt.Sprintf(format, args...))
 		}
 	}
-	say(s.CutShort, "This ledger was cut short after %v: the run was killed, or is still going.", s.Duration.Duration().Round(100*time.Millisecond))
-	say(s.Error != "", "The run ended with an error: %s.", s.Error)
 	say(!h.RealTime, "This run was not in real time, so it has no waits to measure.")
 	say(s.Utterances == 0, "No speech was recognized, so there is no wait to measure.")
 	for _, reason := range slices.Sorted(maps.Keys(s.Invalid)) {
@@ -147,7 +152,8 @@ func Remarks(run *ledger.Run) []string {
 	say(s.Flushed > 0, "%s came only because the input ended, so that wait is not in the figures.", Count(s.Flushed, "final"))
 	say(s.Lost > 0, "%v of audio was lost.", s.Lost.Duration().Round(time.Millisecond))
 	say(s.Overflows > 0, "The input overflowed in %s.", Count(s.Overflows, "callback"))
-	say(s.Disconnects > 0, "The connection broke or failed %s.", Count(s.Disconnects, "time"))
+	say(s.Disconnects > 1, "The connection broke %s.", Count(s.Disconnects, "time"))
+	say(len(s.Outages) > 0 && h.RealTime && s.Valid > 0, "The waits include any that an outage lengthened.")
 	say(s.SkippedResults > 0, "%s never arrived.", Count(s.SkippedResults, "result"))
 	for _, moved := range s.Switches {
 		say(true, "Switched from %s to %s: %s.", moved.From, moved.To, moved.Trigger)

@@ -95,11 +95,16 @@ func (f *Feed) Add(u ledger.Update) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch u.Event.Type {
+	case "":
+		if caption := u.Caption; caption != nil { // a stage's own, which says nothing of the run
+			u = f.state
+			u.Caption = caption
+		}
 	case ledger.TypeHeader:
 		f.start, f.screen.layout = time.Now(), f.Layout
 		time.AfterFunc(refreshPeriod, f.refresh)
 	case ledger.TypeStamps:
-		u.Event = ledger.Event{} // no output needs the stamps, and a queue of them would be large
+		u.Event = ledger.Event{T: u.Event.T} // no output needs the stamps, and a queue of them would be large
 	case ledger.TypeEnd:
 		f.ended, f.screen.layout.MinDisplay = true, 0 // no later update could reveal what is held back
 	}
@@ -109,10 +114,8 @@ func (f *Feed) Add(u ledger.Update) {
 		u.Caption = &shown
 		f.screen.set(time.Since(f.start), shown)
 	}
-	if u.Caption == nil {
-		f.state = u
-		f.state.Event, f.state.Timed = ledger.Event{}, nil
-	}
+	f.state = u
+	f.state.Event, f.state.Caption, f.state.Timed = ledger.Event{T: u.Event.T}, nil, nil
 	f.publish(u)
 }
 

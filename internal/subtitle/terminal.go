@@ -10,12 +10,14 @@ import (
 	"sync"
 	"time"
 
+	"captions/internal/health"
 	"captions/internal/plain"
 	"captions/ledger"
 )
 
 const (
 	dim        = "\x1b[2m"
+	loud       = "\x1b[22;1;7m" // not dim, but bold and in reverse
 	reset      = "\x1b[0m"
 	eraseLine  = "\x1b[2K"
 	eraseBelow = "\x1b[J"
@@ -79,6 +81,18 @@ func (f *footer) paint(scrolling []string) error {
 // wrap leaves the last column free, where terminals differ in when they wrap.
 func (f *footer) wrap(text string) []string { return Wrap(text, max(2, f.width()-1)) }
 
+// status returns the line that ends the footer or, in its place, an alarm for each part that is away.
+func (f *footer) status(u *Update, line string) []string {
+	var alarms []string
+	for _, alarm := range health.Alarms(u.Outages) {
+		alarms = append(alarms, loud+f.wrap(plain.Line(alarm))[0])
+	}
+	if alarms == nil {
+		return f.wrap(line)[:1]
+	}
+	return alarms
+}
+
 func bar(share float64, cells int) string {
 	lit := int(math.Round(max(0, min(1, share)) * float64(cells)))
 	return strings.Repeat("█", lit) + strings.Repeat("░", cells-lit)
@@ -129,8 +143,8 @@ func (t *Terminal) Show(u *Update) error {
 	if len(lines) == 0 {
 		lines = []string{""} // keeps the status line from hopping as each utterance starts
 	}
-	status := t.wrap(bar(u.Level, meterCells) + " " + t.segments)[0]
-	return t.draw(scrolling, append(lines[max(0, len(lines)-partialLines):], status))
+	status := t.status(u, bar(u.Level, meterCells)+" "+t.segments)
+	return t.draw(scrolling, append(lines[max(0, len(lines)-partialLines):], status...))
 }
 
 // describeWait describes the wait for an utterance's middle word; without word
@@ -139,6 +153,8 @@ func describeWait(u *ledger.Utterance) string {
 	var parts [3]ledger.Millis
 	title := ""
 	switch word := u.MedianShown(); {
+	case slices.Contains(u.Marks, ledger.MarkOutage):
+		return "delayed by an outage"
 	case word != nil:
 		title, parts = fmt.Sprintf("word shown %.0f: ", word.Total), word.Segments()
 	case !u.Valid:
@@ -187,5 +203,5 @@ func (p *Progress) Show(u *Update) error {
 			status += fmt.Sprintf(" · %v left", time.Duration(float64(elapsed)*(1-share)/share).Round(time.Second))
 		}
 	}
-	return p.draw(nil, p.wrap(status)[:1])
+	return p.draw(nil, p.status(u, status))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"sync"
 
 	"captions/internal/subtitle"
@@ -15,6 +16,7 @@ var (
 	wordWaitNames = [3]string{"shown", "stable", "final"}
 	// segments is in the order of subtitle.Segments.
 	segments = [3]ledger.Segment{ledger.Capture, ledger.Transport, ledger.Recognition}
+	parts    = [3]ledger.Part{ledger.PartInput, ledger.PartServer, ledger.PartProcess}
 	// bounds reach from a loopback round trip to a server far behind, in seconds.
 	bounds = [...]float64{.001, .0025, .005, .01, .025, .05, .1, .2, .3, .4, .5, .6, .75, 1, 1.5, 2, 3, 5, 10, math.Inf(1)}
 )
@@ -42,6 +44,28 @@ func (h *histogram) append(out []byte, name, labels string) []byte {
 	return fmt.Appendf(out, "%[1]s_sum{%[2]s} %[3]v\n%[1]s_count{%[2]s} %[4]d\n", name, labels, h.sum, h.counts[len(bounds)-1])
 }
 
+// An outageCount adds up one part's outages.
+type outageCount struct {
+	count int
+	away  bool
+	// earlier is the length of all but the latest.
+	earlier ledger.Millis
+	latest  ledger.Outage
+}
+
+func (c *outageCount) add(part ledger.Part, current []ledger.Outage) {
+	i := slices.IndexFunc(current, func(o ledger.Outage) bool { return o.Part == part })
+	c.away = i >= 0 && current[i].End == nil
+	if i < 0 {
+		return
+	}
+	if c.count == 0 || current[i].Start != c.latest.Start {
+		c.count++
+		c.earlier += c.latest.Length
+	}
+	c.latest = current[i]
+}
+
 // metrics writes Prometheus's text format itself, because linking the client
 // library adds a tenth to the memory of every run, with --web or without.
 type metrics struct {
@@ -52,43 +76,54 @@ type metrics struct {
 	wordWait                            [len(wordWaitNames)]histogram
 	reading                             ledger.Reading
 	valid, invalid, disconnects, alarms int
-	lost                                ledger.Micros
-	lag                                 *ledger.Millis
+	lost                                ledger.Millis
+	outages                             [len(parts)]outageCount
+	// counted is the last utterance, and how many of its words were observed.
+	counted struct{ number, words int }
+	lag     *ledger.Millis
 }
 
 func (m *metrics) add(u *subtitle.Update) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for i := range u.Timed {
-		if !u.Timed[i].Valid {
-			m.invalid++
-			continue
-		}
-		m.valid++
-		w := waitsOf(&u.Timed[i])
-		m.observe(0, w.First)
-		m.observe(1, w.Final)
-		for _, word := range u.Timed[i].Words {
-			m.observeWord(word)
-		}
-	}
-	switch e := &u.Event; e.Type {
-	case ledger.TypeLost:
-		m.lost += e.Loss.End - e.Loss.Start
-	case ledger.TypeDisconnect:
-		m.disconnects++
-	}
-	m.lag, m.alarms, m.reading = u.Lag, len(u.Alarms), u.Reading
-}
-
-func (m *metrics) observe(wait int, parts *[3]ledger.Millis) {
-	if parts == nil {
-		return
+		m.addUtterance(&u.Timed[i])
 	}
 	for i, part := range parts {
+		m.outages[i].add(part, u.Outages)
+	}
+	m.lag, m.alarms, m.reading, m.lost, m.disconnects = u.Lag, len(u.Alarms), u.Reading, u.Lost, u.Disconnects
+}
+
+// addUtterance takes from a reopened one only its new words: a counter can take nothing back.
+func (m *metrics) addUtterance(u *ledger.Utterance) {
+	again := slices.Contains(u.Marks, ledger.MarkReopened) && m.valid+m.invalid > 0 && u.Number == m.counted.number
+	if !again {
+		m.counted.number, m.counted.words = u.Number, 0
+	}
+	switch {
+	case again:
+	case u.Valid:
+		m.valid++
+		w := waitsOf(u)
+		m.observe(0, w.First)
+		m.observe(1, w.Final)
+	default:
+		m.invalid++
+	}
+	for ; u.Valid && m.counted.words < len(u.Words); m.counted.words++ {
+		m.observeWord(u.Words[m.counted.words])
+	}
+}
+
+func (m *metrics) observe(wait int, split *[3]ledger.Millis) {
+	if split == nil {
+		return
+	}
+	for i, part := range split {
 		m.segment[wait][i].observe(part)
 	}
-	m.wait[wait].observe(parts[0] + parts[1] + parts[2])
+	m.wait[wait].observe(split[0] + split[1] + split[2])
 }
 
 func (m *metrics) observeWord(word ledger.TimedWord) {
@@ -131,7 +166,22 @@ func (m *metrics) text() (out []byte) {
 	sample(name+`{valid="true"}`, float64(m.valid))
 	sample(name+`{valid="false"}`, float64(m.invalid))
 	sample(declare("captions_lost_audio_seconds_total", "counter", "Audio that was never recognized."), m.lost.Duration().Seconds())
-	sample(declare("captions_disconnects_total", "counter", "Connections that broke or could not be made."), float64(m.disconnects))
+	sample(declare("captions_disconnects_total", "counter", "Connections that broke."), float64(m.disconnects))
+	byPart := func(name string, value func(*outageCount) float64) {
+		for i, part := range parts {
+			sample(fmt.Sprintf("%s{part=%q}", name, part), value(&m.outages[i]))
+		}
+	}
+	byPart(declare("captions_outage", "gauge", "1 while the part is away."), func(c *outageCount) float64 {
+		if c.away {
+			return 1
+		}
+		return 0
+	})
+	byPart(declare("captions_outages_total", "counter", "Outages of the part."),
+		func(c *outageCount) float64 { return float64(c.count) })
+	byPart(declare("captions_outage_seconds_total", "counter", "Their length."),
+		func(c *outageCount) float64 { return (c.earlier + c.latest.Length).Duration().Seconds() })
 	sample(declare("captions_alarms", "gauge", "Diagnoses that hold now."), float64(m.alarms))
 	sample(declare("captions_lag_seconds", "gauge", "Age of the oldest speech not yet decoded; NaN when unknown."),
 		secondsOf(m.lag))

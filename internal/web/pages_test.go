@@ -66,12 +66,12 @@ func TestOperatorPage(t *testing.T) {
 	show(t, s, subtitle.Update{Update: ledger.Update{Event: ledger.Event{Type: ledger.TypeLost, Loss: &ledger.Loss{End: 1_500_000, Cause: markup}}}})
 	u := finalOf(markup)
 	u.Timed, u.Level, u.Lag = []ledger.Utterance{utterance(markup)}, 0.5, new(ledger.Millis(1234))
-	u.Reading = reading
+	u.Reading, u.Lost = reading, 1500
 	u.Alarms = []ledger.Diagnosis{{Name: "backlog", Segment: ledger.Recognition, Evidence: markup, Cause: "a slow model", Try: "--model tiny"}}
 	show(t, s, u)
 	page.Wait(text("waits"))
 	for id, want := range map[string]string{
-		"level": "-30 dBFS", "lag": "1234 ms", "lost": "1.5 s", "lines": markup, "notices": "0:00:00 lost audio: " + markup,
+		"level": "-30 dBFS", "lag": "1234 ms", "lost": "1.5 s", "lines": markup, "notices": "0:00:00 lost 1.5s of audio at 0s: " + markup,
 		"waits":   markup + "20 + 3.0 + -123 = -100-20 + 3.0 + 577 = 600",
 		"erasure": "0.25", "stall": "4.8 s", "uncaptioned": "2.5 s",
 		"alarms": "backlog (recognition) " + markup + ".Likely cause: a slow model. Try --model tiny.",

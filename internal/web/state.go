@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"captions/internal/health"
 	"captions/internal/subtitle"
 	"captions/ledger"
 )
@@ -17,8 +18,30 @@ const (
 	recentNotices = 6
 )
 
+// stateOf names how a run stands, for both pages.
+func stateOf(u *subtitle.Update) string {
+	if end := u.Event.End; end != nil {
+		if status := health.EndingAt(0, end).Status; status != health.Finished {
+			return string(status)
+		}
+		return "ended"
+	}
+	state := "live"
+	for _, o := range u.Outages {
+		switch {
+		case o.End != nil:
+		case o.Part == ledger.PartServer:
+			return "reconnecting"
+		default:
+			state = health.Lacking(o.Part)
+		}
+	}
+	return state
+}
+
 // caption is what the overlay shows.
 type caption struct {
+	State   string          `json:"state"`
 	Columns int             `json:"columns"`
 	Height  int             `json:"height"`
 	Lines   []subtitle.Line `json:"lines"`
@@ -37,7 +60,7 @@ type final struct {
 }
 
 func (c *caption) add(u *subtitle.Update) {
-	c.Columns, c.Height, c.Lines = u.Layout.Columns, u.Layout.Lines, u.Lines
+	c.State, c.Columns, c.Height, c.Lines = stateOf(u), u.Layout.Columns, u.Layout.Lines, u.Lines
 	if h := u.Event.Header; h != nil {
 		c.run = h.ID
 	}
@@ -71,6 +94,11 @@ type status struct {
 	Waits       []waits            `json:"waits"`
 	Alarms      []ledger.Diagnosis `json:"alarms"`
 	Notices     []notice           `json:"notices"`
+	// Banner has a line for each part that is away or, at the end, says why the run did not finish.
+	Banner     []string `json:"banner"`
+	CatchingUp bool     `json:"catching_up"`
+
+	notices health.Notices
 }
 
 // waits is an utterance's two waits and its middle word's word_to_shown, each as its three segments.
@@ -103,7 +131,13 @@ type notice struct {
 }
 
 func (s *status) add(u *subtitle.Update) {
-	s.Seconds, s.Level, s.Lag, s.Alarms = int(u.Position.Seconds()), u.Level, u.Lag, u.Alarms
+	s.Seconds = max(s.Seconds, int(u.Event.T.Duration().Seconds()))
+	s.Level, s.Lag, s.Lost, s.Alarms = u.Level, u.Lag, u.Lost, u.Alarms
+	s.State, s.Banner = stateOf(u), health.Alarms(u.Outages)
+	s.CatchingUp = s.State == "live" && len(u.Outages) > 0
+	for _, notice := range s.notices.Add(&u.Update) {
+		s.notify(notice.Text)
+	}
 	s.Erasure, s.Stall, s.Uncaptioned = u.Reading.Erasure, u.Reading.LongestStall, u.Reading.UncaptionedSpeech
 	s.Lines = u.Lines[max(0, len(u.Lines)-u.Layout.Lines):]
 	for i := range u.Timed {
@@ -113,26 +147,18 @@ func (s *status) add(u *subtitle.Update) {
 	}
 	switch e := &u.Event; e.Type {
 	case ledger.TypeHeader:
-		s.Input, s.Server, s.Model, s.State = e.Header.Input.Name, e.Header.Server, e.Header.Model, "live"
+		s.Input, s.Server, s.Model = e.Header.Input.Name, e.Header.Server, e.Header.Model
 		limit, _ := time.ParseDuration(e.Header.Effective("max-lag")) // without one, the page draws no gauge
 		s.MaxLag = ledger.ToMicros(limit).Millis()
 	case ledger.TypeConnect:
-		if s.State == "reconnecting" {
-			s.notify("connected to " + e.Connection.Server)
-		}
-		s.Server, s.State = e.Connection.Server, "live"
-	case ledger.TypeDisconnect:
-		s.State = "reconnecting"
-		s.notify("no connection: " + e.Note.Text)
-	case ledger.TypeSwitch:
-		s.notify(fmt.Sprintf("switched from %s to %s (%s)", e.Switch.From, e.Switch.To, e.Switch.Trigger))
-	case ledger.TypeLost:
-		s.Lost += (e.Loss.End - e.Loss.Start).Millis()
-		s.notify("lost audio: " + e.Loss.Cause)
+		s.Server = e.Connection.Server
 	case ledger.TypeNote:
 		s.notify(e.Note.Text)
 	case ledger.TypeEnd:
-		s.State = "ended"
+		s.Banner = nil
+		if ending := health.EndingAt(e.T.Duration(), e.End); ending.Status != health.Finished {
+			s.Banner = []string{ending.Sentence}
+		}
 	}
 }
 

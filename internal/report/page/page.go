@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"captions/experiments"
+	"captions/internal/health"
 	"captions/internal/plain"
 	"captions/internal/report"
 	"captions/ledger"
@@ -36,6 +37,8 @@ var (
 // A document is what the template shows.
 type document struct {
 	Kind, Title, Subtitle string
+	// Faults come before everything else.
+	Faults []string
 	// WordTiles come before Lead, and Tiles after it.
 	WordTiles, Tiles []tile
 	Lead, Remarks    []string
@@ -45,6 +48,8 @@ type document struct {
 	Run     *runView
 	Typical []*runView
 	Command *command
+	// Unsound means that something went wrong, whether or not a diagnosis names it.
+	Unsound bool
 	Facts   [][]fact
 	// Tables are those of a search. Voice turns have them in place of charts and diagnoses.
 	Tables []report.Block
@@ -105,7 +110,7 @@ func Run(w io.Writer, path string) error {
 	}}
 	d := document{
 		Kind: "run", Title: cmp.Or(h.Label, h.Input.Name, h.ID), Subtitle: subtitle(h.ID, h),
-		WordTiles: wordTiles(s), Tiles: tiles(s),
+		Faults: report.Faults(s), WordTiles: wordTiles(s), Tiles: tiles(s),
 		Lead: report.Reading(r.Run), Remarks: append(report.Remarks(r.Run), caveats(r.Run)...),
 		Sections: []section{{
 			Title: "Where the wait goes", Method: "The median of each wait, and of each part, in ms.",
@@ -113,6 +118,8 @@ func Run(w io.Writer, path string) error {
 		}},
 		Run: r.view(0, 1, report.Millis), Command: runCommand(path, h), Facts: facts(h),
 	}
+	status := health.EndingOf(s).Status
+	d.Unsound = status == health.Failed || status == health.CutShort || s.Lost > 0
 	if s.Verdict != nil {
 		d.Lead = append(d.Lead, s.Verdict.Sentence)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"captions/internal/health"
 	"captions/ledger"
 )
 
@@ -36,7 +37,7 @@ func (s *series) add(at, value ledger.Millis) {
 	*s = append(*s, point{at, value})
 }
 
-// An incident is something that went wrong at a moment.
+// An incident is something that went wrong, or came right again, at a moment.
 type incident struct {
 	at   ledger.Millis
 	Text string
@@ -49,24 +50,18 @@ func load(path string) (*record, error) {
 	var (
 		r        record
 		analysis ledger.Analysis
+		notices  health.Notices
 	)
 	err := ledger.ReadFile(path, func(e ledger.Event) bool {
-		analysis.Add(e)
-		note := func(format string, args ...any) {
-			r.incidents = append(r.incidents, incident{e.T.Millis(), fmt.Sprintf(format, args...)})
+		u := analysis.Update(e)
+		for _, notice := range notices.Add(&u) {
+			r.incidents = append(r.incidents, incident{e.T.Millis(), notice.Text})
 		}
-		switch e.Type {
-		case ledger.TypeStamps:
+		if e.Type == ledger.TypeStamps {
 			r.addStamps(e.Stamps)
-			if lag := analysis.Lag(); lag != nil {
-				r.lags.add(e.T.Millis(), *lag)
+			if u.Lag != nil {
+				r.lags.add(e.T.Millis(), *u.Lag)
 			}
-		case ledger.TypeDisconnect:
-			note("No connection: %s", e.Note.Text)
-		case ledger.TypeSwitch:
-			note("Switched from %s to %s: %s", e.Switch.From, e.Switch.To, e.Switch.Trigger)
-		case ledger.TypeLost:
-			note("Lost audio: %s", e.Loss.Cause)
 		}
 		return true
 	})

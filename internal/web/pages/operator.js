@@ -34,20 +34,38 @@ function waitRow(w, _, all) {
   return row;
 }
 
+const alarmName = (d) => (d.segment ? `${d.name} (${d.segment})` : d.name);
+
 function alarm(d) {
-  const title = element("b", "bad", d.segment ? `${d.name} (${d.segment})` : d.name);
+  const title = element("b", "bad", alarmName(d));
   return element("div", "alarm", element("p", "", title, ` ${d.evidence}.`), element("p", "muted", `Likely cause: ${d.cause}. Try ${d.try}.`));
 }
 
-function setState(state) {
-  const badge = byID("state");
-  if (badge.textContent !== state) badge.textContent = state;
-  badge.classList.toggle("live", state === "live");
-  document.body.classList.toggle("stale", state !== "live" && state !== "reconnecting");
+const RUNNING = ["live", "reconnecting", "no audio"];
+const OVER = ["ended", "interrupted", "failed"];
+
+function setText(id, text) {
+  if (byID(id).textContent !== text) byID(id).textContent = text;
+}
+
+function setState(state, banner) {
+  setText("state", state);
+  byID("state").className = byID("banner").className = state.replaceAll(" ", "-");
+  document.body.classList.toggle("stale", !RUNNING.includes(state));
+  document.title = `${banner?.length ? `${state.toUpperCase()} · ` : ""}Captions: operator`;
+  draw("banner", banner, (line) => element("p", "", line));
+}
+
+function lost() {
+  if (OVER.includes(byID("state").textContent)) return;
+  setState("captions is not running", ["NO CAPTIONS: the program has gone, or cannot be reached"]);
 }
 
 function show(s) {
-  setState(s?.state ?? "starting");
+  setState(s?.state ?? "starting", s?.banner);
+  byID("catching-up").hidden = !s?.catching_up;
+  // An alarm's evidence changes every second, so a screen reader is told only the names.
+  setText("alert", (s?.alarms ?? []).map(alarmName).join(", "));
   if (!s) return;
   byID("run").textContent = `${s.input} → ${s.server}${s.model ? ` (${s.model})` : ""}`;
   byID("level").textContent = s.level > 0 ? `${Math.round(FLOOR_DB * (1 - s.level))} dBFS` : "silent";
@@ -67,4 +85,4 @@ function show(s) {
   draw("notices", s.notices?.reverse(), (n) => element("p", "", element("span", "muted", `${clock(n.seconds)} `), n.text));
 }
 
-follow("operator", show, () => byID("state").textContent === "ended" || setState("captions is not running"));
+follow("operator", show, lost);

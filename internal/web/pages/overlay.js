@@ -7,6 +7,7 @@ const LINGER_MS = 4000;
 const options = new URLSearchParams(location.search.toLowerCase());
 const box = document.getElementById("lines");
 const spoken = document.getElementById("spoken");
+const status = document.getElementById("status");
 const positive = (name) => Math.max(0, parseInt(options.get(name), 10) || 0);
 
 document.documentElement.classList.toggle("contrast", options.get("theme") === "contrast");
@@ -30,11 +31,20 @@ function announce(finals) {
 
 let clearing;
 
+// Without this, a reader who cannot hear could not tell a fault from a pause.
+function setStatus(state) {
+  const fine = ["live", "ended", "interrupted"].includes(state);
+  const text = fine || options.get("status") !== "on" ? "" : "Captions are unavailable";
+  if (status.textContent !== text) status.textContent = text;
+  document.documentElement.dataset.state = state;
+}
+
 function show(caption) {
   clearTimeout(clearing);
   clearing = undefined;
   announce(caption?.finals ?? []);
   if (!caption) return box.replaceChildren();
+  setStatus(caption.state);
   const height = Math.min(positive("lines") || caption.height, MAX_LINES);
   box.parentElement.lang = caption.language;
   box.style.setProperty("--columns", caption.columns);
@@ -44,4 +54,7 @@ function show(caption) {
 }
 
 addEventListener("resize", fit);
-follow("overlay", show, () => (clearing ??= setTimeout(show, LINGER_MS, null)));
+follow("overlay", show, () => {
+  if (document.documentElement.dataset.state === "live") setStatus("gone");
+  clearing ??= setTimeout(show, LINGER_MS, null);
+});

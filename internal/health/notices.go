@@ -1,0 +1,80 @@
+package health
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"captions/ledger"
+)
+
+// A Notice is something that happened in a run, as a phrase in lower case.
+type Notice struct {
+	Text string
+	// Bad is false for a recovery.
+	Bad bool
+}
+
+// Notices turns a run's updates into notices. The zero value is ready.
+type Notices struct{ outages []ledger.Outage }
+
+// Add returns what is new in the run's next update.
+func (n *Notices) Add(u *ledger.Update) []Notice {
+	var news []Notice
+	say := func(bad bool, format string, args ...any) {
+		news = append(news, Notice{fmt.Sprintf(format, args...), bad})
+	}
+	for _, was := range n.outages {
+		if !slices.ContainsFunc(u.Outages, sameAs(was)) && was.End != nil {
+			say(false, "caught up. %v", was)
+		}
+	}
+	for _, o := range u.Outages {
+		i := slices.IndexFunc(n.outages, sameAs(o))
+		wasAway := i >= 0 && n.outages[i].End == nil
+		switch {
+		case o.End == nil && !wasAway:
+			say(true, "%s: %s", Lacking(o.Part), cause(o, &u.Event))
+		case o.End == nil, i >= 0 && *o.End == end(n.outages[i]):
+		case o.Part == ledger.PartProcess:
+			say(true, "this program was paused for %.1f s", o.Length/1000)
+		case u.Event.Connection != nil:
+			say(false, "connected to %s after %.1f s", u.Event.Connection.Server, o.Length/1000)
+		default:
+			say(false, "the %s is back after %.1f s", o.Part, o.Length/1000)
+		}
+	}
+	n.outages = u.Outages
+
+	switch e := &u.Event; e.Type {
+	case ledger.TypeSwitch:
+		say(true, "switching from %s to %s: %s", e.Switch.From, e.Switch.To, e.Switch.Trigger)
+	case ledger.TypeLost:
+		amount := "some"
+		if length := e.Loss.End - e.Loss.Start; length > 0 {
+			amount = length.Duration().Round(time.Millisecond).String() + " of"
+		}
+		say(true, "lost %s audio at %v: %s", amount, e.Loss.Start.Duration().Round(100*time.Millisecond), e.Loss.Cause)
+	}
+	return news
+}
+
+func sameAs(o ledger.Outage) func(ledger.Outage) bool {
+	return func(other ledger.Outage) bool { return other.Part == o.Part && other.Start == o.Start }
+}
+
+// end is negative while the part is away.
+func end(o ledger.Outage) ledger.Millis {
+	if o.End == nil {
+		return -1
+	}
+	return *o.End
+}
+
+// cause prefers the event's own: an outage keeps its first cause when it resumes.
+func cause(o ledger.Outage, e *ledger.Event) string {
+	if e.Type == ledger.TypeDisconnect {
+		return e.Note.Text
+	}
+	return o.Cause
+}
