@@ -78,6 +78,9 @@ func Analyse(archive ledger.Archive, r *Record) *Result {
 			result.Experiments = append(result.Experiments, analyseSweep(r, sweep, arms))
 		}
 	}
+	if last := len(result.Experiments) - 1; last >= 0 {
+		result.Experiments[last].Notes = append(result.Experiments[last].Notes, failure(archive, r)...)
+	}
 	if r.Search != nil {
 		result.Tuning = analyseSearch(archive, r, result.Experiments)
 	}
@@ -126,6 +129,7 @@ func loadArm(archive ledger.Archive, r *Record, condition int) *Arm {
 		}
 		first := len(arm.Loaded)
 		for _, replay := range replays {
+			setAsideDelayed(replay.Run)
 			arm.Runs, arm.Loaded = append(arm.Runs, replay.Header.ID), append(arm.Loaded, replay.Run)
 		}
 		arm.Rounds = append(arm.Rounds, arm.Loaded[first:])

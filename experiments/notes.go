@@ -25,7 +25,9 @@ var noteRules = []struct {
 	find func(*Experiment) []string
 }{
 	{"unreadable", unreadableRuns},
+	{"outage", outages},
 	{"too_few_runs", tooFewRuns},
+	{"left_out", silentRuns},
 	{"left_out", leftOut},
 	{"uncaptioned", uncaptioned},
 	{"word_times", wordTimes},
@@ -88,11 +90,13 @@ func tooFewRuns(e *Experiment) []string {
 	noInterval := false
 	for _, arm := range e.Arms {
 		final := arm.Metrics[e.Judged]
-		if final.Change != nil && final.Change.Verdict == stats.TooFew {
+		// Runs that were made but have no wait to measure are not mended by more of them.
+		few := min(len(arm.Samples), len(e.Arms[0].Samples)) < e.RunsNeeded
+		if few && final.Change != nil && final.Change.Verdict == stats.TooFew {
 			return []string{fmt.Sprintf("Too few runs to tell a change from noise: that needs at least %d per value, "+
 				"and a median's 95%% interval needs %d (--runs).", e.RunsNeeded, stats.MinForInterval)}
 		}
-		noInterval = noInterval || final.Samples > 0 && final.Interval == nil
+		noInterval = noInterval || final.Samples > 0 && len(arm.Samples) < stats.MinForInterval
 	}
 	if noInterval {
 		return []string{fmt.Sprintf("A median's 95%% interval needs at least %d runs (--runs).", stats.MinForInterval)}
@@ -102,7 +106,7 @@ func tooFewRuns(e *Experiment) []string {
 
 func leftOut(e *Experiment) []string {
 	found := e.where("No speech was recognized%s, so there is no wait to measure.", func(a *Arm) bool {
-		return e.Judged == FinalLatency && len(SampleOf(a.Loaded...)) == 0
+		return e.Judged == FinalLatency && a.Silent()
 	})
 	for _, arm := range e.Arms {
 		left := arm.leftOut(false)

@@ -22,8 +22,11 @@ type scene struct {
 	converge                             [3]ledger.Micros
 	finals                               []string
 	// guess is shown before each utterance's right first word.
-	guess    string
-	lost     bool
+	guess string
+	lost  bool
+	// outage takes the server away for that long, which the link's round trips then include.
+	outage   ledger.Micros
+	failure  string
 	settings map[string]ledger.Setting
 }
 
@@ -99,6 +102,9 @@ func (l *lab) run(_ context.Context, job Job) (string, error) {
 	for _, e := range s.events(id, ledger.ToMicros(job.LeadIn)) {
 		err = cmp.Or(err, ledger.Write(f, e))
 	}
+	if s.failure != "" {
+		err = errors.New(s.failure)
+	}
 	return id, errors.Join(err, f.Close())
 }
 
@@ -110,6 +116,10 @@ func (s *scene) events(id string, leadIn ledger.Micros) []ledger.Event {
 			Input: ledger.Input{Kind: "file", Clock: "simulated", Rate: 16000, Blocksize: int(s.block * 16 / ms), LeadIn: leadIn},
 		}},
 		{Type: ledger.TypeConnect, Connection: &ledger.Connection{Basis: ledger.BasisAck}},
+	}
+	if s.outage > 0 {
+		s.roundTrip += s.outage
+		events = append(events, ledger.Event{Type: ledger.TypeDisconnect, Note: &ledger.Note{Text: "refused"}})
 	}
 	// stamp sends the chunks up to pos, and returns when the last was acknowledged.
 	next := 0
@@ -144,5 +154,5 @@ func (s *scene) events(id string, leadIn ledger.Micros) []ledger.Event {
 		events = append(events, ledger.Event{Type: ledger.TypeFinal, T: at, Text: &ledger.Text{Utterance: i + 1, Text: text, Start: &start, End: &end, Endpoint: new(end + s.silence)}})
 	}
 	stamp(length)
-	return append(events, ledger.Event{Type: ledger.TypeEnd, T: length, End: &ledger.End{Finals: len(s.finals), CPU: &s.cpu}})
+	return append(events, ledger.Event{Type: ledger.TypeEnd, T: length, End: &ledger.End{Finals: len(s.finals), CPU: &s.cpu, Error: s.failure}})
 }

@@ -1,4 +1,4 @@
-package health
+package health_test
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"captions/internal/health"
 	"captions/internal/ledgertest"
 	"captions/ledger"
 )
@@ -13,16 +14,16 @@ import (
 func TestEndings(t *testing.T) {
 	for _, c := range []struct {
 		end    *ledger.End
-		status Status
+		status health.Status
 		says   string
 	}{
-		{&ledger.End{}, Finished, ""},
-		{nil, CutShort, "killed"},
-		{&ledger.End{Interrupted: true}, Interrupted, "interrupted after 1.5s"},
-		{&ledger.End{Error: "context canceled"}, Interrupted, "interrupted"},
-		{&ledger.End{Interrupted: true, Error: "no server."}, Failed, "failed after 1.5s: no server."},
+		{&ledger.End{}, health.Finished, ""},
+		{nil, health.CutShort, "killed"},
+		{&ledger.End{Interrupted: true}, health.Interrupted, "interrupted after 1.5s"},
+		{&ledger.End{Error: "context canceled"}, health.Interrupted, "interrupted"},
+		{&ledger.End{Interrupted: true, Error: "no server."}, health.Failed, "failed after 1.5s: no server."},
 	} {
-		got := EndingAt(1500*time.Millisecond, c.end)
+		got := health.EndingAt(1500*time.Millisecond, c.end)
 		if got.Status != c.status || !strings.Contains(got.Sentence, c.says) || (got.Sentence == "") != (c.says == "") {
 			t.Errorf("%+v gives %+v", c.end, got)
 		}
@@ -52,13 +53,13 @@ func TestAnOutageIsToldAtItsStartAtItsEndAndOnceCaughtUp(t *testing.T) {
 	} {
 		var (
 			analysis ledger.Analysis
-			notices  Notices
-			got      []Notice
+			notices  health.Notices
+			got      []health.Notice
 		)
 		for _, e := range (ledgertest.Run{Texts: strings.Fields("a b c d e f g h"), Extra: c.events}).Events() {
 			got = append(got, notices.Add(new(analysis.Update(e)))...)
 		}
-		if !slices.EqualFunc(got, c.want, func(n Notice, want string) bool { return strings.HasPrefix(n.Text, want) }) {
+		if !slices.EqualFunc(got, c.want, func(n health.Notice, want string) bool { return strings.HasPrefix(n.Text, want) }) {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}

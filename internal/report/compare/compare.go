@@ -254,10 +254,11 @@ func (r *Result) warn() {
 		r.Warnings = append(r.Warnings, "Too few runs to prove a change: a test needs "+needed+" on each side.")
 	}
 	for _, side := range []Side{r.A, r.B} {
-		s := &side.arms[0].Loaded[0].Summary
-		if side.Kind == "run" && (s.CutShort || s.Error != "" || s.Valid < s.Utterances) {
-			r.Warnings = append(r.Warnings,
-				"Run "+side.ID+": "+strings.Join(report.Remarks(side.arms[0].Loaded[0]), " "))
+		run := side.arms[0].Loaded[0]
+		faults := report.Faults(&run.Summary)
+		if side.Kind == "run" && (len(faults) > 0 || run.Summary.Valid < run.Summary.Utterances) {
+			said := strings.Join(append(faults, report.Remarks(run)...), " ")
+			r.Warnings = append(r.Warnings, "Run "+side.ID+": "+said)
 		}
 	}
 }

@@ -30,6 +30,11 @@ func Experiment(w io.Writer, archive ledger.Archive, record *experiments.Record)
 	for _, e := range sweeps {
 		varied = append(varied, cmp.Or(e.Setting, "baseline"))
 		d.Lead = append(d.Lead, findings(&e)...)
+		for _, note := range e.Notes {
+			if isFault(note) && !slices.Contains(d.Faults, note.Text) {
+				d.Faults = append(d.Faults, note.Text)
+			}
+		}
 		d.Sections = append(d.Sections, sweepSection(&e))
 		for _, arm := range e.Arms {
 			// Sweeps share their baseline.
@@ -39,6 +44,7 @@ func Experiment(w io.Writer, archive ledger.Archive, record *experiments.Record)
 			}
 		}
 	}
+	d.Unsound = len(d.Faults) > 0
 	d.Title = cmp.Or(result.Label, "Replay: "+strings.Join(varied, ", "))
 	if result.Done < result.Planned {
 		planned := report.Count(result.Planned, "run")
@@ -56,7 +62,8 @@ func Experiment(w io.Writer, archive ledger.Archive, record *experiments.Record)
 			return err
 		}
 		view := r.view(i, len(arms), report.ShortMillis)
-		view.Title, view.Remarks = arm.name, append(report.Reading(r.Run), report.Remarks(r.Run)...)
+		view.Title, view.Remarks = arm.name, slices.Concat(
+			report.Faults(&r.Summary), report.Reading(r.Run), report.Remarks(r.Run))
 		d.Typical = append(d.Typical, view)
 		for _, caveat := range caveats(r.Run) {
 			if !slices.Contains(d.Remarks, caveat) {
@@ -74,6 +81,9 @@ func Experiment(w io.Writer, archive ledger.Archive, record *experiments.Record)
 	}
 	return layout.Execute(w, d)
 }
+
+// isFault tells the notes that lead the page from those that follow their tables.
+func isFault(note experiments.Note) bool { return note.Kind == "outage" || note.Kind == "failed" }
 
 // searchBaseline measures what a search started from. One with no winner has no sweep of its own.
 func searchBaseline(archive ledger.Archive, record *experiments.Record) []experiments.Experiment {
@@ -133,6 +143,11 @@ func findings(e *experiments.Experiment) (said []string) {
 			said = append(said, fmt.Sprintf(f.opening, report.ShortMillis(median))+changesIn(e, f.metric))
 		}
 	}
+	for _, arm := range e.Arms {
+		if arm.Silent() {
+			said = append(said, fmt.Sprintf("No speech was recognized with %s %s.", cmp.Or(e.Setting, "the"), arm.Value))
+		}
+	}
 	return said
 }
 
@@ -142,10 +157,11 @@ func changesIn(e *experiments.Experiment, metric string) string {
 		return "."
 	}
 	var moved []string
-	tested := true
+	tested, few := true, false
 	for _, arm := range e.Arms[1:] {
 		c := arm.Metrics[metric].Change
 		tested = tested && c != nil && c.Verdict != stats.TooFew
+		few = few || !arm.Silent() && min(len(arm.Samples), len(e.Arms[0].Samples)) < e.RunsNeeded
 		if c.Significant() {
 			direction := map[stats.Verdict]string{stats.Lower: "sooner", stats.Higher: "later"}[c.Verdict]
 			shift := report.ShortMillis(new(ledger.Millis(math.Abs(c.Shift))))
@@ -158,6 +174,8 @@ func changesIn(e *experiments.Experiment, metric string) string {
 		return baseline + ", and " + strings.Join(moved, ", ") + "."
 	case tested:
 		return baseline + ". No other value changed that by more than noise."
+	case !few:
+		return baseline + "."
 	}
 	return fmt.Sprintf("%s. Proving a change takes %s per value.", baseline, report.Count(e.RunsNeeded, "run"))
 }
@@ -192,7 +210,9 @@ func sweepSection(e *experiments.Experiment) section {
 		s.Title += ", by " + e.Setting
 	}
 	for _, note := range e.Notes {
-		s.Notes = append(s.Notes, note.Text)
+		if !isFault(note) {
+			s.Notes = append(s.Notes, note.Text)
+		}
 	}
 	return s
 }

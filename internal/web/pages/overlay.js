@@ -49,7 +49,7 @@ function show(caption) {
   box.parentElement.lang = caption.language;
   box.style.setProperty("--columns", caption.columns);
   box.style.setProperty("--height", height);
-  box.replaceChildren(...caption.lines.slice(-height).map(lineElement));
+  box.replaceChildren(...(caption.lines ?? []).slice(-height).map(lineElement));
   fit();
 }
 
