@@ -60,13 +60,8 @@ type watchedRun struct {
 	stderr *bufio.Reader
 }
 
-// mayBeGone is a test whose page outlives its server.
-type mayBeGone struct{ testing.TB }
-
-func (m mayBeGone) Errorf(format string, args ...any) { m.Logf(format, args...) }
-
 func startWatched(t *testing.T, stdin io.Reader, env []string, args ...string) *watchedRun {
-	r := &watchedRun{t: t, page: testbrowser.Open(mayBeGone{t}, "about:blank")}
+	r := &watchedRun{t: t, page: testbrowser.Open(testbrowser.MayLoseServer(t), "about:blank")}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,11 @@ func EndingAt(at time.Duration, end *ledger.End) Ending {
 		return Ending{CutShort, fmt.Sprintf(format, at)}
 	// An older ledger has this error for a run that was abandoned on request.
 	case end.Error != "" && end.Error != context.Canceled.Error():
-		return Ending{Failed, fmt.Sprintf("The run failed after %v: %s.", at, strings.TrimSuffix(end.Error, "."))}
+		sentence := fmt.Sprintf("The run failed after %v: %s.", at, strings.TrimSuffix(end.Error, "."))
+		if end.Interrupted {
+			sentence += " It had been told to stop, as by Ctrl-C."
+		}
+		return Ending{Failed, sentence}
 	case end.Error != "" || end.Interrupted:
 		const format = "The run was interrupted after %v: it was told to stop, as by Ctrl-C, before its input ended."
 		return Ending{Interrupted, fmt.Sprintf(format, at)}

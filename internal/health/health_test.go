@@ -21,7 +21,7 @@ func TestEndings(t *testing.T) {
 		{nil, health.CutShort, "killed"},
 		{&ledger.End{Interrupted: true}, health.Interrupted, "interrupted after 1.5s"},
 		{&ledger.End{Error: "context canceled"}, health.Interrupted, "interrupted"},
-		{&ledger.End{Interrupted: true, Error: "no server."}, health.Failed, "failed after 1.5s: no server."},
+		{&ledger.End{Interrupted: true, Error: "no server."}, health.Failed, "failed after 1.5s: no server. It had been told to stop"},
 	} {
 		got := health.EndingAt(1500*time.Millisecond, c.end)
 		if got.Status != c.status || !strings.Contains(got.Sentence, c.says) || (got.Sentence == "") != (c.says == "") {

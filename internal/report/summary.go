@@ -70,7 +70,7 @@ func Reading(run *ledger.Run) []string {
 	}
 	if len(s.Uncaptioned) > 0 {
 		figures = append(figures, fmt.Sprintf("Uncaptioned speech: %.1f s.", s.UncaptionedSpeech/1000))
-	} else if s.Words > 0 {
+	} else if s.Words > 0 && s.Lost == 0 { // lost audio may have held speech that nobody heard
 		figures = append(figures, "Uncaptioned speech: none.")
 	}
 	if len(figures) == 0 {

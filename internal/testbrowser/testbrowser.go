@@ -6,9 +6,11 @@ package testbrowser
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -62,6 +64,17 @@ func Open(t testing.TB, url string, switches ...string) *Page {
 	p := &Page{t, ctx}
 	p.Go(url)
 	return p
+}
+
+// MayLoseServer returns t for Open, where the page's failures to connect are no fault.
+func MayLoseServer(t testing.TB) testing.TB { return mayLoseServer{t} }
+
+type mayLoseServer struct{ testing.TB }
+
+func (m mayLoseServer) Errorf(format string, args ...any) {
+	if said := fmt.Sprintf(format, args...); !strings.Contains(said, "net::ERR_") {
+		m.Error(said)
+	}
 }
 
 func find(t testing.TB) string {

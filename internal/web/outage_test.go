@@ -39,7 +39,7 @@ func TestOutagesAreAlarmsThatClear(t *testing.T) {
 	)
 	s := start(t, "127.0.0.1:0")
 	play := playTo(t, s, troubled())
-	page := testbrowser.Open(outage{t}, s.URL+"operator")
+	page := testbrowser.Open(testbrowser.MayLoseServer(t), s.URL+"operator")
 	for _, step := range []struct {
 		at            time.Duration
 		state, banner string
@@ -69,7 +69,7 @@ func TestOutagesAreAlarmsThatClear(t *testing.T) {
 func clock(at time.Duration) string { return "0:" + time.Time{}.Add(at).Format("04:05") }
 
 func TestThePagesSayHowARunEnded(t *testing.T) {
-	page := testbrowser.Open(outage{t}, "about:blank")
+	page := testbrowser.Open(testbrowser.MayLoseServer(t), "about:blank")
 	for _, c := range []struct {
 		run           ledgertest.Run
 		state, banner string
@@ -94,7 +94,7 @@ func TestThePagesSayHowARunEnded(t *testing.T) {
 }
 
 func TestOverlayTellsOfAnOutageOnlyIfAsked(t *testing.T) {
-	page := testbrowser.Open(outage{t}, "about:blank")
+	page := testbrowser.Open(testbrowser.MayLoseServer(t), "about:blank")
 	for query, want := range map[string]string{"": "", "?status=on": "Captions are unavailable"} {
 		s := start(t, "127.0.0.1:0")
 		play := playTo(t, s, troubled())

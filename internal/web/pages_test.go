@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -11,15 +10,6 @@ import (
 )
 
 const markup = `<img src=x onerror=alert(1)><b>&amp;</b>`
-
-// outage is a test whose page may fail to connect.
-type outage struct{ testing.TB }
-
-func (o outage) Errorf(format string, args ...any) {
-	if said := fmt.Sprintf(format, args...); !strings.Contains(said, "net::ERR_") {
-		o.Error(said)
-	}
-}
 
 func expect(t *testing.T, page *testbrowser.Page, expression, want string) {
 	t.Helper()
@@ -36,7 +26,7 @@ func TestOverlay(t *testing.T) {
 	s := start(t, "127.0.0.1:0")
 	wide := strings.Repeat("W", layout.Columns)
 	show(t, s, finalOf("first", wide, markup))
-	page := testbrowser.Open(outage{t}, s.URL)
+	page := testbrowser.Open(testbrowser.MayLoseServer(t), s.URL)
 	page.Wait(lines)
 	expect(t, page, lines, wide+"|"+markup)
 	expect(t, page, `document.querySelector("[aria-live]").textContent`, "first "+wide+" "+markup)
@@ -59,7 +49,7 @@ func TestOverlay(t *testing.T) {
 func TestOperatorPage(t *testing.T) {
 	text := func(id string) string { return `document.getElementById("` + id + `").textContent` }
 	s := start(t, "127.0.0.1:0")
-	page := testbrowser.Open(outage{t}, s.URL+"operator")
+	page := testbrowser.Open(testbrowser.MayLoseServer(t), s.URL+"operator")
 	page.Wait(text("state") + ` == "live"`)
 	expect(t, page, text("lag"), "-")
 

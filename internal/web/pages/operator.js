@@ -70,7 +70,7 @@ function show(s) {
   byID("run").textContent = `${s.input} → ${s.server}${s.model ? ` (${s.model})` : ""}`;
   byID("level").textContent = s.level > 0 ? `${Math.round(FLOOR_DB * (1 - s.level))} dBFS` : "silent";
   byID("level-gauge").value = s.level;
-  byID("lag").textContent = s.lag_ms === null ? "-" : `${Math.round(s.lag_ms)} ms`;
+  byID("lag").textContent = s.lag_ms === null || s.lag_ms >= 10000 ? seconds(s.lag_ms) : `${Math.round(s.lag_ms)} ms`;
   byID("lag-gauge").value = s.max_lag_ms ? s.lag_ms / s.max_lag_ms : 0;
   byID("lost").textContent = seconds(s.lost_ms);
   byID("lost").classList.toggle("bad", s.lost_ms > 0);
