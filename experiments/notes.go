@@ -188,6 +188,10 @@ func inEffect(a *Arm) map[string]string {
 	for name := range h.Settings {
 		values[name] = h.Effective(name)
 	}
+	// Addresses that look alike may differ in what a header hides.
+	if strings.Contains(a.Value, "REDACTED") || strings.Contains(a.Value, "(hidden)") {
+		values[""] = a.Value
+	}
 	values["blocksize"] = strconv.Itoa(h.Input.Blocksize) // it has two spellings
 	return values
 }

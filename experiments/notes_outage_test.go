@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"captions/ledger"
 )
 
 func TestAnOutageInOneRunIsToldAndNotBlamedOnTheLink(t *testing.T) {
@@ -50,5 +52,16 @@ func TestAFailedExperimentSaysWhyUntilItIsFinished(t *testing.T) {
 	l.adjust = func(*scene, map[string]string, int) {}
 	if e := l.replay(t); len(e.Notes) > 0 {
 		t.Errorf("once resumed: %v", e.Notes)
+	}
+}
+
+func TestServersThatDifferInAHiddenValueAreNotOneExperiment(t *testing.T) {
+	const shown = "ws://localhost/?room=REDACTED"
+	l := newLab(t, "server", shown, shown+" (2)")
+	l.adjust = func(s *scene, _ map[string]string, _ int) {
+		s.settings["server"] = ledger.Setting{Requested: shown, Effective: new(shown)}
+	}
+	if e := l.replay(t); len(e.Notes) > 0 {
+		t.Errorf("notes %v", e.Notes)
 	}
 }

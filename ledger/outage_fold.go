@@ -146,7 +146,7 @@ func (f *outages) addCallbacks(a *Analysis, callbacks []Micros) {
 	for _, at := range callbacks {
 		last := valueOr(f.lastCallback, at)
 		if !held && f.emptyStamps > 1 && at-last > 2*silentInput+a.header.Input.blockPeriod() {
-			f.begin(a, PartInput, last, "no audio came")
+			f.begin(a, PartInput, last, "the input stalled")
 		}
 		if o := f.find(PartInput); o != nil && at > o.Start.micros()+silentInput && at-last > silentInput {
 			f.end(PartInput, at)

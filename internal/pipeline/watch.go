@@ -81,7 +81,7 @@ func (w *watch) checkInput(block time.Duration) {
 	}
 	w.input.checks++
 	if w.input.checks >= quietInput+int((block+checkPeriod-1)/checkPeriod) {
-		w.tell(ledger.PartInput, &w.input, "no audio came")
+		w.tell(ledger.PartInput, &w.input, "the input stalled")
 	}
 }
 
