@@ -42,6 +42,10 @@ func TestAnOutageIsToldAtItsStartAtItsEndAndOnceCaughtUp(t *testing.T) {
 		"server": {ledgertest.ServerAway(2*time.Second, 5500*time.Millisecond), []string{
 			"no connection: connection refused", "connected to builtin after 3.5 s", "caught up. The server was away for 3.5 s",
 		}},
+		"flapping": {slices.Concat(
+			ledgertest.ServerAway(2*time.Second, 3*time.Second), ledgertest.ServerAway(3100*time.Millisecond, 4200*time.Millisecond),
+			ledgertest.ServerAway(4300*time.Millisecond, 5500*time.Millisecond),
+		), []string{"no connection: ", "connected to", "no connection again", "caught up. The server was away for 3.5 s"}},
 		"input": {[]ledger.Event{
 			absence(3e6, ledger.Absence{Part: ledger.PartInput, Since: 2e6, Cause: "unplugged"}),
 			absence(5e6, ledger.Absence{Part: ledger.PartInput, Over: true}),

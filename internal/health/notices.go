@@ -16,7 +16,11 @@ type Notice struct {
 }
 
 // Notices turns a run's updates into notices. The zero value is ready.
-type Notices struct{ outages []ledger.Outage }
+type Notices struct {
+	outages []ledger.Outage
+	// flapping holds the outages whose part went away a second time. Their next notice is that of catching up.
+	flapping []ledger.Outage
+}
 
 // Add returns what is new in the run's next update.
 func (n *Notices) Add(u *ledger.Update) []Notice {
@@ -27,12 +31,17 @@ func (n *Notices) Add(u *ledger.Update) []Notice {
 	for _, was := range n.outages {
 		if !slices.ContainsFunc(u.Outages, sameAs(was)) && was.End != nil {
 			say(false, "caught up. %v", was)
+			n.flapping = slices.DeleteFunc(n.flapping, sameAs(was))
 		}
 	}
 	for _, o := range u.Outages {
 		i := slices.IndexFunc(n.outages, sameAs(o))
 		wasAway := i >= 0 && n.outages[i].End == nil
 		switch {
+		case slices.ContainsFunc(n.flapping, sameAs(o)):
+		case o.End == nil && !wasAway && i >= 0:
+			n.flapping = append(n.flapping, o)
+			say(true, "%s again, before the captions had caught up: %s", Lacking(o.Part), cause(o, &u.Event))
 		case o.End == nil && !wasAway:
 			say(true, "%s: %s", Lacking(o.Part), cause(o, &u.Event))
 		case o.End == nil, i >= 0 && *o.End == end(n.outages[i]):
