@@ -7,8 +7,12 @@ import (
 	"time"
 )
 
-// listedGaps is how many stretches a diagnosis names.
-const listedGaps = 4
+const (
+	// listedGaps is how many stretches a diagnosis names.
+	listedGaps = 4
+	// longestHesitation is as long as an "uh" is drawn out. That much alone is no reason to alarm anyone.
+	longestHesitation Millis = 1500
+)
 
 // String places the gap in the source, as in "1:02.4 to 1:05.0".
 func (g Gap) String() string { return clock(g.Start) + " to " + clock(g.End) }
@@ -66,7 +70,11 @@ func (a *Analysis) explainStall(s stall) *Diagnosis {
 func speechUncaptioned(a *Analysis) *Diagnosis {
 	heard := a.timeline.heard()
 	from := max(heard-minute, min(heard-window, a.coverage.before.judged))
-	return a.explainUncaptioned(a.coverage.uncaptionedAfter(from))
+	gaps := a.coverage.uncaptionedAfter(from)
+	if len(gaps) == 1 && gaps[0].Speech <= longestHesitation {
+		return nil // the figures and the summary still have it
+	}
+	return a.explainUncaptioned(gaps)
 }
 
 func (a *Analysis) explainUncaptioned(gaps []Gap) *Diagnosis {

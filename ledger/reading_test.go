@@ -164,3 +164,20 @@ func TestGapsShowWhileTheRunGoesOn(t *testing.T) {
 		}
 	}
 }
+
+func TestALoneHesitationIsToldButRaisesNoAlarm(t *testing.T) {
+	for wordless, alarms := range map[Micros]bool{1200: false, 1800: true} {
+		s := newStory(8*second).speak(1000, 1800+wordless)
+		s.final(1600, 1000, "a").final(2500+wordless, 1400+wordless, "b")
+		var a Analysis
+		alarmed := false
+		for _, e := range s.all() {
+			alarmed = alarmed || diagnosed(a.Update(e).Alarms, "uncaptioned-speech") != ""
+		}
+		summary := a.Finish().Summary
+		told := diagnosed(summary.Diagnoses, "uncaptioned-speech") != ""
+		if alarmed != alarms || !told || summary.UncaptionedSpeech != Millis(wordless) {
+			t.Errorf("%d ms: alarm %v, told %v, figure %v", wordless, alarmed, told, summary.UncaptionedSpeech)
+		}
+	}
+}
