@@ -33,6 +33,16 @@ type item struct {
 
 func (it item) end() time.Duration { return it.Pos + it.Length }
 
+// split cuts the item at a position within it, and makes that an endpoint.
+func (it item) split(pos time.Duration) (head, rest item) {
+	head, rest = it, it
+	head.Length, head.PCM, head.endpoint = pos-it.Pos, it.PCM[:samples(pos-it.Pos)], ledger.EndedByLength
+	rest.Pos, rest.Length, rest.PCM = pos, it.end()-pos, it.PCM[len(head.PCM):]
+	return head, rest
+}
+
+func samples(d time.Duration) int { return int(d * capture.Rate / time.Second) }
+
 // The backlog is the bounded queue between capture and the sender. It also keeps
 // what was sent until a final covers it, to send again after a reconnect.
 type backlog struct {
@@ -176,7 +186,7 @@ func (b *backlog) take(ctx context.Context) (item, error) {
 	if done := b.speech.settled - it.Pos; done > 0 {
 		// Words that have their final must not be heard again.
 		it.PCM = slices.Clone(it.PCM)
-		clear(it.PCM[:min(len(it.PCM), int(done*capture.Rate/time.Second))])
+		clear(it.PCM[:min(len(it.PCM), samples(done))])
 	}
 	if b.wait {
 		b.signal()

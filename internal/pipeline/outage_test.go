@@ -59,6 +59,23 @@ func TestAFileLosesNothingToACutEveryTwoSeconds(t *testing.T) {
 	})
 }
 
+func TestAFileGetsThroughUtterancesThatOutlastAConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// A sentence of 9.6 s takes 3.8 s to decode.
+		r, _, h := faulty(t, talk(2, 40), fake{factor: 0.4}, (*rig).asFile)
+		record := r.onEvent
+		r.onEvent = func(e ledger.Event) {
+			record(e)
+			if e.Type == ledger.TypeConnect {
+				time.AfterFunc(2*time.Second, h.reset)
+			}
+		}
+		if s := r.runWhole(t).Summary; s.Lost != 0 || s.Utterances > 6 || len(r.eventsOf(ledger.TypeNote)) != 1 {
+			t.Errorf("lost %v ms, in %d utterances", s.Lost, s.Utterances)
+		}
+	})
+}
+
 func TestOurOwnPauseIsNoDeadServer(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes seconds")

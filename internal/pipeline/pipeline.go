@@ -88,7 +88,8 @@ type Conn struct {
 	realTime    bool
 	lastMessage string
 	// understood means that some message has been read as text.
-	understood bool
+	understood   bool
+	warnedOfCuts bool
 
 	// endedAt is when the input ended, and resumed when the last pause of this process did.
 	endedAt, resumed time.Time

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -49,6 +50,28 @@ func (b *backlog) overdue() time.Duration {
 		held += gap
 	}
 	return b.unsent + min(held, b.buffer)
+}
+
+// quietestWithin returns the quietest moment in the second half of the next length of audio that lacks a final.
+func (b *backlog) quietestWithin(length time.Duration) (pos time.Duration) {
+	const frame = 20 * time.Millisecond
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	start, _ := b.speech.firstUnsettled()
+	least := math.Inf(1)
+	for _, it := range b.items {
+		if it.Pos < start+length/2 || it.end() > start+length {
+			continue
+		}
+		at := it.Pos
+		for pcm := range slices.Chunk(it.PCM, samples(frame)) {
+			if level := capture.Measure(pcm).RMS; level < least && len(pcm) == samples(frame) {
+				pos, least = at+frame/2, level
+			}
+			at += frame
+		}
+	}
+	return pos
 }
 
 func (b *backlog) full() bool { return b.wait && b.waiting() >= b.buffer }

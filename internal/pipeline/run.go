@@ -15,6 +15,8 @@ const (
 	// shortConnectTimeout applies when a fallback stands ready.
 	shortConnectTimeout = 3 * time.Second
 	firstRetry          = 50 * time.Millisecond
+	// The part of an utterance that earlyCut allows halves with each further broken connection.
+	longestPart, shortestPart = 8 * time.Second, 2 * time.Second
 )
 
 // loop takes what the servers say until the input has ended and every final has come.
@@ -174,7 +176,22 @@ func (c *Conn) use(session asr.Session) {
 	c.events, c.progress, c.connectedAt = session.Events(), time.Now(), time.Now()
 	c.watch.server, c.watch.pongs = quiet{since: time.Now()}, false
 	c.failing.Store(false)
-	c.sender = startSender(server, session, c.backlog, c.recorder)
+	c.sender = startSender(server, session, c.backlog, c.recorder, c.earlyCut())
+}
+
+// earlyCut returns where to end a file's next utterance, or 0 to leave that to the server. When connections
+// keep breaking before a final, the utterance may take longer to decode than they last, and a part of it less.
+func (c *Conn) earlyCut() time.Duration {
+	broken := c.machine.Failures().Sessions
+	if c.realTime || !c.server().Dialect.CanForce || broken < 2 {
+		return 0
+	}
+	if !c.warnedOfCuts {
+		c.warnedOfCuts = true
+		Note(c.recorder, ledger.NoteWarning,
+			"connections break before a final, so utterances are being cut short; expect more mistakes near the cuts")
+	}
+	return c.backlog.quietestWithin(max(longestPart>>min(broken-2, 8), shortestPart))
 }
 
 func (c *Conn) leave() {

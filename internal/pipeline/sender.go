@@ -45,12 +45,13 @@ type forced struct {
 	reason string
 }
 
-func startSender(server *Server, session asr.Session, b *backlog, recorder *ledger.Recorder) *sender {
+// startSender forces a final at the position cut, unless that is 0.
+func startSender(server *Server, session asr.Session, b *backlog, recorder *ledger.Recorder, cut time.Duration) *sender {
 	s := &sender{server: server, session: session, backlog: b, recorder: recorder, receipt: make(chan struct{}, 1)}
 	s.acked.Store(-1)
 	ctx, cancel := context.WithCancel(context.Background())
 	var sending sync.WaitGroup
-	sending.Go(func() { s.run(ctx) })
+	sending.Go(func() { s.run(ctx, cut) })
 	s.stop = func() {
 		session.Close()
 		cancel()
@@ -60,7 +61,7 @@ func startSender(server *Server, session asr.Session, b *backlog, recorder *ledg
 }
 
 // run sends until the input ends or a send fails. The session's reader reports why.
-func (s *sender) run(ctx context.Context) {
+func (s *sender) run(ctx context.Context, cut time.Duration) {
 	resample := func(pcm []float32) []float32 { return pcm }
 	if rate := s.server.Dialect.Rate; rate != capture.Rate {
 		resample = capture.NewResampler(capture.Rate, rate).Process
@@ -72,14 +73,18 @@ func (s *sender) run(ctx context.Context) {
 			s.ended.Store(true)
 			_ = s.session.End()
 		}
-		if err != nil || s.send(it, resample(it.PCM)) != nil {
+		if err == nil && it.Pos < cut && cut < it.end() {
+			var head item
+			head, it = it.split(cut)
+			err = s.send(head, resample(head.PCM), true)
+		}
+		if err != nil || s.send(it, resample(it.PCM), it.endpoint != "" && s.server.Options.ClientEndpoint) != nil {
 			return
 		}
 	}
 }
 
-func (s *sender) send(it item, pcm []float32) error {
-	force := it.endpoint != "" && s.server.Options.ClientEndpoint
+func (s *sender) send(it item, pcm []float32, force bool) error {
 	s.mu.Lock()
 	if len(s.jumps) == 0 || s.inSource(s.sent, true) != it.Pos {
 		s.jumps = append(s.jumps, jump{s.sent, it.Pos})
