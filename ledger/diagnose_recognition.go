@@ -89,7 +89,8 @@ func slowConvergence(a *Analysis) *Diagnosis {
 
 func longSilenceWait(a *Analysis) *Diagnosis {
 	silence, _ := a.recentMedian("final.silence_wait")
-	if silence < longSilence {
+	// A wait that adapts is long only where the speaker hesitates, as it should be.
+	if silence < longSilence || a.header.Effective("endpoint-silence") == "auto" {
 		return nil
 	}
 	converge, _ := a.recentMedian("final.converge")

@@ -85,6 +85,10 @@ func TestEachDiagnosisIsProvokedAndStaysQuiet(t *testing.T) {
 		{"slow-first-text", "compute", sentences(pace{hold: 200, first: 900, silence: 500}), sentences(brisk)},
 		{"slow-convergence", "700 ms after their endpoint", sentences(pace{hold: 200, silence: 500, converge: 700}), sentences(pace{hold: 960, silence: 1200})},
 		{"long-silence-wait", "configuration", sentences(pace{hold: 200, silence: 1200}), sentences(pace{hold: 200, silence: 500, converge: 900})},
+		{"long-silence-wait", "960 ms", sentences(pace{hold: 200, silence: 960}), func(s *story) {
+			s.header.Settings["endpoint-silence"] = Setting{Effective: new("auto")}
+			sentences(pace{hold: 200, silence: 960})(s)
+		}},
 		{"slow-with-streams", "the 4 streams share", streams(4), streams(1)},
 		{"deadline", "slack of -480 ms", func(s *story) { s.sentence(1000, pace{silence: 500, converge: 3500}) }, func(s *story) { s.sentence(1000, pace{silence: 500, converge: 2900}) }},
 		{"deadline", "0.90 s of decoding per second", minutes(900), minutes(400)},
