@@ -98,3 +98,20 @@ func TestNoPassIsRushedWhileStreamsCompete(t *testing.T) {
 		}
 	})
 }
+
+func TestAPromptDoesNotLengthenTheWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var prompted bool
+		d := &faultyDecoder{fakeDecoder{fixed: 10 * ms, finished: 0.99}, func(r model.Request, t *model.Transcript) {
+			if len(r.Before) > 0 {
+				prompted, t.Words[len(t.Words)-1].Finished = true, 0.3
+			}
+		}}
+		r := newRig(t, StreamConfig{EndpointAuto: true, SpeechPad: settings.DefaultSpeechPad}, parts{decoder: d})
+		r.play(new(script).say(8).pause(6 * wordLength).say(8).pause(6 * wordLength).pcm)
+		f := r.finals()
+		if !prompted || f[len(f)-1].Endpoint != 22*wordLength+shortestWait {
+			t.Errorf("prompted %v, finals = %+v", prompted, f)
+		}
+	})
+}

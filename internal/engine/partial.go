@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +50,10 @@ func likely(earlier, previous, words []model.Word, end int64, opens bool) []mode
 	return words
 }
 
-// withoutFillers leaves out an English "um" or "uh". Whisper writes one in some passes and not in
+// filler matches no word in capitals, such as "AAA" or "HMM", and not the unit "mm".
+var filler = regexp.MustCompile(`^\pP*(?:[Uu]u*[hm]+|[Hh]m+|[Mm]mm+|[Aa]a*h+|[Aa]aa+)\pP*$`)
+
+// withoutFillers leaves out an English "um" or "hmm". Whisper writes one in some passes and not in
 // others, and each time would rewrite all that follows it.
 func withoutFillers(words []model.Word, language string) []model.Word {
 	if language != "en" {
@@ -60,7 +64,7 @@ func withoutFillers(words []model.Word, language string) []model.Word {
 	for _, w := range words {
 		text := strings.TrimSpace(w.Text)
 		first, size := utf8.DecodeRuneInString(text)
-		if slices.Contains([]string{"um", "umm", "uh", "uhh"}, bare(text)) {
+		if filler.MatchString(text) {
 			capital = capital || unicode.IsUpper(first)
 			continue
 		}
@@ -73,15 +77,16 @@ func withoutFillers(words []model.Word, language string) []model.Word {
 }
 
 // withoutRestart cuts a partial where it goes back over audio that has its words, along with the repeats
-// that led there. Whisper does so when it has heard too little of the next word.
-func withoutRestart(said, words []model.Word) []model.Word {
+// that led there. Whisper does so when it has heard too little of the next word. The utterance begins at start.
+func withoutRestart(said, words []model.Word, start int64) []model.Word {
 	const slip = 600 * time.Millisecond
 	var reached int64
 	if len(said) > 0 {
 		reached = said[len(said)-1].First
 	}
 	for i, w := range words {
-		if duration(reached-w.First) > slip {
+		echo := w.First < start && slices.ContainsFunc(said, w.Sounds)
+		if echo || duration(max(reached, start)-w.First) > slip {
 			for i > 0 && slices.ContainsFunc(said, words[i-1].Sounds) {
 				i--
 			}

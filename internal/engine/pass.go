@@ -90,7 +90,7 @@ func (s *Stream) transcribeTail(ctx context.Context, p *pass) (outcome, error) {
 	}
 	t, err := cmp.Or(s.partialDecoder, s.decoder).Transcribe(ctx, r)
 	o := outcome{
-		words:    slices.Concat(settled, withoutRestart(r.Said, t.Words)),
+		words:    slices.Concat(settled, withoutRestart(r.Said, t.Words, u.Start)),
 		language: t.Language, decoded: length(r.Clips), steps: t.Steps,
 	}
 	if r.Language == "" && t.Certainty < 0.5 && o.decoded < strongSpeech {

@@ -106,13 +106,27 @@ func TestFillersAreLeftOutOfEnglishOnly(t *testing.T) {
 	}
 }
 
+func TestWordsThatLookLikeFillersStay(t *testing.T) {
+	var words []model.Word
+	for text := range strings.FieldsSeq("5 hmm, mm ahh... AAA a HMM Mmm, am uh-huh") {
+		words = append(words, model.Word{Text: " " + text})
+	}
+	if got := model.Text(withoutFillers(words, "en")); got != "5 mm AAA a HMM Am uh-huh" {
+		t.Errorf("kept %q", got)
+	}
+}
+
 func TestAPartialThatStartsOverIsCut(t *testing.T) {
 	word := func(text string, at time.Duration) model.Word {
 		return model.Word{Text: " " + text, First: samples(at)}
 	}
 	said := []model.Word{word("we", 0), word("went", 300*ms), word("home", 1200*ms)}
 	words := []model.Word{word("then", 2000*ms), word("we", 2200*ms), word("went", 300*ms)}
-	if got := model.Text(withoutRestart(said, words)); got != "then" {
+	if got := model.Text(withoutRestart(said, words, 0)); got != "then" {
 		t.Errorf("kept %q", got)
+	}
+	echo := []model.Word{word("went", 2100*ms), word("home", 1200*ms)}
+	if got := withoutRestart(said, echo, samples(1600*ms)); len(got) > 0 {
+		t.Errorf("kept %q of the utterance before", model.Text(got))
 	}
 }

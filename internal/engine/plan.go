@@ -50,6 +50,8 @@ type progress struct {
 	early     *pass         // the latest early pass, which may serve as the final
 	decided   int64         // a whole pass wrote the words before it, and partials leave them
 	phraseDue int64         // the audio that the next phrase pass waits for
+	wordless  []stretch     // gaps in which no words were found
+	native    []stretch     // doubtful speech that proved to be in the language of the rest
 	visible   []model.Word  // the latest partial's words
 	shown     string        // the latest partial's text
 	shownAt   int64         // its Consumed
@@ -145,7 +147,9 @@ func (s *Stream) earlyIsDue(u *utterance) bool {
 	g, at := &s.audio, &s.progress
 	soon := s.cfg.EndpointAuto && u.silenceNeeded(at.words) <= shortNotice
 	if at.early.serves(u) {
-		return g.paused() && !soon && at.early.end < g.extent()
+		faded := u.speechEnd + samples(fading)
+		hearOut := u.endsInDoubt(at.early.words) && at.early.heard.End() < faded && g.position >= faded
+		return hearOut || (g.paused() && !soon && at.early.end < g.extent())
 	}
 	// A lull pass would not be done by the time the padding is in.
 	slow := s.cfg.EndpointAuto && at.cost > duration(g.tail) && !s.gate.crowded()

@@ -13,12 +13,10 @@ import (
 const (
 	// rethink is how many doubtful words a final may reconsider. More gain little.
 	rethink = 3
-	// Speech that no word accounts for is decoded again, from this much on.
-	leastGap = 416 * time.Millisecond
-	// A gap within a gap is followed this far. Each is one more sentence of a window.
-	deepestGap = 4
 	// A pause this long may part two sentences, speakers or languages.
 	sentencePause = 256 * time.Millisecond
+	// A word may go on this long after the detector has lost it.
+	fading = 576 * time.Millisecond
 )
 
 // A wholePass decodes an utterance for a final, in as many attempts as account for all of its speech.
@@ -37,6 +35,12 @@ type wholePass struct {
 func (s *Stream) transcribeWhole(ctx context.Context, p *pass, decoder model.Decoder) (outcome, error) {
 	u := &p.heard
 	w := &wholePass{Stream: s, ctx: ctx, pass: p, decoder: decoder, open: p.kind == phrasePass}
+	if early := s.progress.early; p.kind == earlyPass && early.serves(u) && early.failure == nil && early.end == p.end {
+		w.outcome = early.outcome // only silence has come since
+		w.decoded, w.steps, w.overran = 0, 0, false
+		w.words = w.hearOut(w.words)
+		return w.outcome, w.err
+	}
 	w.consumed = p.end
 	cut := u.reason == ReasonLength && s.pace.economy < speechOnly
 	if cut { // hearing on shows which side of the cut each word is on
@@ -48,7 +52,7 @@ func (s *Stream) transcribeWhole(ctx context.Context, p *pass, decoder model.Dec
 	}
 	w.words, w.language = t.Words, t.Language
 	if s.pace.economy < speechOnly {
-		w.words = w.untranslated(w.words)
+		w.words = w.untranslated(w.hearOut(w.words))
 	}
 	w.words = w.recount(w.fillGaps(w.words, u.Start, w.consumed, deepestGap))
 	if cut {
@@ -96,6 +100,9 @@ func (w *wholePass) first() model.Transcript {
 	alone.Listen, r.Listen = true, auto || (len(r.Said) == 0 && speech < strongSpeech)
 	t := w.attempt(r)
 	w.alone = len(r.Said) == 0
+	if len(r.Before) > 0 && w.progress.consumed >= u.speechEnd-samples(lastSyllable) {
+		keepEnding(t.Words, w.progress.words)
+	}
 	// What came before can make the model stop at once, or repeat it, and can hide a new language.
 	otherLanguage := auto && (t.Heard != t.Language || t.Certainty < 0.5)
 	misled := len(t.Words) == 0 || (t.NoSpeech > 0.5 && confidence(t.Words) < 0.6)
@@ -122,11 +129,52 @@ func (w *wholePass) first() model.Transcript {
 	return t
 }
 
+// keepEnding takes a partial's odds that the sentence is finished, if they are better. After a prompt
+// Whisper expects the text to run on, and the final would wait for that.
+func keepEnding(words, partial []model.Word) {
+	if len(words) == 0 || len(partial) == 0 {
+		return
+	}
+	last, heard := &words[len(words)-1], partial[len(partial)-1]
+	if last.Sounds(heard) {
+		last.Finished = max(last.Finished, heard.Finished)
+	}
+}
+
 // part asks for a stretch of the utterance by itself.
 func (w *wholePass) part(from, to int64) model.Request {
 	r := w.request(w.pass, max(alignDown(from), w.pass.heard.Start), min(to, w.consumed))
 	r.Draft, r.Language, r.Listen, r.Open = nil, w.language, true, w.open && to >= w.consumed
 	return r
+}
+
+// hearOut decodes a doubtful last word again, with what the detector took for silence after it.
+// In noise, the detector stops before a voice has faded.
+func (w *wholePass) hearOut(words []model.Word) []model.Word {
+	u, last := &w.pass.heard, len(words)-1
+	end := u.speechEnd + samples(fading)
+	if w.open || u.End() < end || !u.endsInDoubt(words) {
+		return words
+	}
+	r := w.part(u.Start, w.consumed)
+	r.Listen, r.Said = false, words[:last]
+	clip := &r.Clips[len(r.Clips)-1]
+	clip.PCM = u.PCM[clip.Start-u.Start : end-u.Start]
+	again := w.attempt(r).Words
+	if len(again) == 0 || confidence(again) < likelyWord {
+		return words
+	}
+	w.consumed = max(w.consumed, end)
+	return slices.Concat(words[:last], again)
+}
+
+// endsInDoubt reports whether the last word is unlikely, and lasts to the end of the speech.
+func (u *utterance) endsInDoubt(words []model.Word) bool {
+	if len(words) < 2 {
+		return false
+	}
+	last := words[len(words)-1]
+	return last.Probability < doubtfulWord && duration(u.speechEnd-last.End) < shortWord
 }
 
 // untranslated listens again to each doubtful stretch between pauses. Whisper writes a window in one
@@ -146,64 +194,21 @@ func (w *wholePass) untranslated(words []model.Word) []model.Word {
 		if first >= last || speech < leastForeign || confidence(words[first:last]) > doubtful {
 			continue
 		}
+		if u.mostlyIn(w.progress.native, s) {
+			continue
+		}
 		r := w.part(from, to)
 		r.Language, r.Unless = "", w.language
 		t := w.attempt(r)
+		if t.Heard == w.language && t.Certainty >= strongCertainty {
+			w.progress.native = append(w.progress.native, s)
+		}
 		t.Language = w.language
 		if soundsForeign(t, speech) && convincing(t.Words, words[first:last]) {
 			words, w.mixed = splice(words, first, last, t.Words), true
 		}
 	}
 	return words
-}
-
-// fillGaps decodes by itself any speech between two positions that the words leave out. Whisper often
-// stops after one sentence of two, or begins with the second.
-func (w *wholePass) fillGaps(words []model.Word, start, end int64, depth int) []model.Word {
-	u := &w.pass.heard
-	for i := len(words); i >= 0 && depth > 0 && len(words) > 0; i-- {
-		from, to, judged := start, end, end
-		if i > 0 {
-			from = u.endOf(words[i-1])
-		}
-		if i < len(words) {
-			to, judged = words[i].Start, words[i].Start
-		} else if w.open && end >= w.consumed {
-			judged -= samples(heardAfter) // a word that has only begun is not missing
-		}
-		speech := u.speechIn(from, judged)
-		if speech < leastGap {
-			continue
-		}
-		r := w.part(from, to)
-		t := w.attempt(r)
-		if w.choice.code == "" && soundsForeign(t, speech) {
-			r.Language = t.Heard
-			if other := w.attempt(r); convincing(other.Words, t.Words) {
-				t, w.mixed = other, true
-			}
-		}
-		found := withoutNeighbours(t.Words, words[:i], words[i:])
-		if !invented(t) && credible(found, t.NoSpeech, speech) {
-			words = splice(words, i, i, w.fillGaps(found, from, to, depth-1))
-		}
-	}
-	return words
-}
-
-// withoutNeighbours drops a word at either edge that was found outside the gap too.
-func withoutNeighbours(found, earlier, later []model.Word) []model.Word {
-	const near = 600 * time.Millisecond
-	same := func(a, b model.Word) bool {
-		return a.Sounds(b) && (len(found) == 1 || duration(b.First-a.Last) < near)
-	}
-	if len(found) > 0 && len(earlier) > 0 && same(earlier[len(earlier)-1], found[0]) {
-		found = found[1:]
-	}
-	if len(found) > 0 && len(later) > 0 && same(found[len(found)-1], later[0]) {
-		found = found[:len(found)-1]
-	}
-	return found
 }
 
 // splice puts words from another attempt in the place of some, with a space at either seam.
@@ -232,21 +237,6 @@ func confidence(words []model.Word) float32 {
 // convincing reports whether words in the language heard should replace those written in another.
 func convincing(heard, written []model.Word) bool {
 	return len(heard) > 0 && confidence(heard) >= min(confidence(written), 0.6)
-}
-
-// stockPhrases are what Whisper writes for a sound that is no word.
-var stockPhrases = []string{"thank you", "thanks for watching", "you", "bye", "谢谢", "谢谢大家", "谢谢观看"}
-
-// credible reports whether to keep the words found in a gap. A short gap is often a breath or a drawn-out word.
-func credible(found []model.Word, noSpeech float32, speech time.Duration) bool {
-	if slices.Contains(stockPhrases, bare(model.Text(found))) {
-		return false
-	}
-	likely := confidence(found) >= 0.5
-	if speech < fairSpeech {
-		return likely && noSpeech < 0.35
-	}
-	return likely || noSpeech < 0.5 || speech >= strongSpeech
 }
 
 // invented reports text made up for a noise that passed the voice detector.

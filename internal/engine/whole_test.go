@@ -126,3 +126,63 @@ func TestRepeatedDigitsAreCountedAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestAFirstWordPlacedAtASkippedSentenceStaysWithItsOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := &faultyDecoder{fault: func(_ model.Request, t *model.Transcript) {
+			if all := sentencesOf(t.Words); len(all) > 1 {
+				skipped := all[0][0]
+				skipped.Text, t.Words = all[1][0].Text, all[1]
+				t.Words[0] = skipped
+			}
+		}}
+		r, speech := newRig(t, liveAndFile[1], parts{decoder: d}), new(script).say(6).pause(480*ms).say(6)
+		r.play(speech.pcm)
+		r.flush(t)
+		if r.text() != speech.text() {
+			t.Errorf("text = %s", r.text())
+		}
+	})
+}
+
+func TestADoubtfulLastWordIsHeardOut(t *testing.T) {
+	for _, cfg := range liveAndFile {
+		synctest.Test(t, func(t *testing.T) {
+			const wordEnd = 4*wordLength + 480*ms // the detector misses the last of it
+			d := &faultyDecoder{fault: func(r model.Request, t *model.Transcript) {
+				last := len(t.Words) - 1
+				if last >= 0 && t.Words[last].Text == " 3" && duration(r.Clips[len(r.Clips)-1].End()) < wordEnd {
+					t.Words[last].Text, t.Words[last].Probability = " half", 0.2
+				}
+			}}
+			r, speech := newRig(t, cfg, parts{decoder: d}), new(script).say(4).pause(2*time.Second)
+			r.play(speech.pcm)
+			if r.text() != speech.text() {
+				t.Errorf("finals only %v: %s", cfg.FinalsOnly, r.text())
+			}
+		})
+	}
+}
+
+func TestABreathIsListenedToOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var listened int
+		d := &faultyDecoder{fault: func(r model.Request, t *model.Transcript) {
+			if len(t.Words) == 0 && r.Listen {
+				listened++
+			}
+			for i := range t.Words { // which keeps the phrase open for several passes
+				t.Words[i].Probability = 0.65
+			}
+		}}
+		r, speech := newRig(t, liveAndFile[0], parts{decoder: d}), new(script).say(2).level(soft, 640*ms)
+		for range 3 {
+			speech.say(1).pause(224 * ms)
+		}
+		r.play(speech.pcm)
+		r.flush(t)
+		if r.text() != speech.text() || listened != 1 {
+			t.Errorf("%d attempts at the breath, and the text %s", listened, r.text())
+		}
+	})
+}

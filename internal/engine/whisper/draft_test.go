@@ -3,6 +3,8 @@ package whisper
 import (
 	"slices"
 	"testing"
+
+	"captions/internal/engine/model"
 )
 
 func TestADraftKeepsItsPlace(t *testing.T) {
@@ -20,5 +22,16 @@ func TestADraftKeepsItsPlace(t *testing.T) {
 		if got := d.next(2); !slices.Equal(got, c.next) {
 			t.Errorf("%s: next = %v, want %v", name, got, c.next)
 		}
+	}
+}
+
+func TestADraftedWordIsHarderToSkipThanToReplace(t *testing.T) {
+	whole, partial, drafted := search{request: model.Request{Rethink: 1}}, search{}, []int{1, 2, 3, 4, 5}
+	replace := whole.neededShare(drafted, 9)
+	if skip := whole.neededShare(drafted, 2); skip >= replace {
+		t.Errorf("it needs %v against the next word, and %v against another", skip, replace)
+	}
+	if whole.neededShare(drafted, 5) != replace || partial.neededShare(drafted, 2) != replace {
+		t.Error("it is favoured against a far word, or in a partial")
 	}
 }

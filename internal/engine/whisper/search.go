@@ -15,6 +15,8 @@ const (
 	closeRival = 0.35
 	// A drafted word stays if it is at least this likely beside the best.
 	closeCall = 0.7
+	// It needs less if the best is a later word of the draft: in a long window Whisper tidies words away.
+	closeToSkipped = 0.25
 )
 
 // A choice is one token of a text, with what the decoder thought of it.
@@ -154,6 +156,15 @@ func (s *search) feed(ctx context.Context, known, guess []int) error {
 	return s.decode(ctx, s.fed[s.past:], len(guess)+1)
 }
 
+// neededShare is how likely the first of the drafted tokens must be beside the best, to stay.
+func (s *search) neededShare(drafted []int, best int) float32 {
+	const reach = 3 // tokens
+	if s.request.Rethink > 0 && slices.Contains(drafted[1:min(len(drafted), 1+reach)], best) {
+		return closeToSkipped
+	}
+	return closeCall
+}
+
 // choose reads one row of the last step, which follows token number index.
 func (s *search) choose(row, index int, goOn bool, drafted []int) (choice, error) {
 	if s.request.Digits {
@@ -174,7 +185,7 @@ func (s *search) choose(row, index int, goOn bool, drafted []int) (choice, error
 		seen := s.tokenizer.likeliest(slices.DeleteFunc(slices.Clone(contenders), func(token int) bool {
 			return token != drafted[at] && !s.tokenizer.soundAlike(token, drafted[at])
 		}), p)
-		if seen.token != c.token && seen.probability >= closeCall*c.probability {
+		if seen.token != c.token && seen.probability >= s.neededShare(drafted[at:], c.token)*c.probability {
 			c.option = seen
 			return c, nil
 		}
