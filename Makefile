@@ -35,7 +35,7 @@ test: build
 	@scripts/need.sh pip
 	bin/captions setup --preset balanced
 	@$(MAKE) --no-print-directory test-tools || echo "Tests that need the missing tools will be skipped." >&2
-	go test -race -p 1 ./...
+	go test -race -p 1 -timeout 30m ./...
 
 test-short:
 	@scripts/need.sh $(BUILD_TOOLS)

@@ -147,7 +147,8 @@ func (f *File) open(source io.Reader, cfg FileConfig) error {
 	}
 	size := f.size
 	if left := bytesLeft(source); left != unknownSize {
-		if size = left + int64(r.Buffered()); f.size != unknownSize {
+		size = left + int64(r.Buffered())
+		if f.size != unknownSize {
 			size = min(size, f.size)
 		}
 	}

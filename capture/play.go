@@ -29,7 +29,8 @@ func Play(ctx context.Context, device string, a Audio, hostLog io.Writer) error 
 	for ended := false; !ended; {
 		n, err := readFull(a, buf)
 		mono := resampler.Process(mixer.mix(buf[:n]))
-		if ended = errors.Is(err, io.EOF); ended {
+		ended = errors.Is(err, io.EOF)
+		if ended {
 			// Stopping drops what the host has buffered, so silence follows.
 			mono = slices.Concat(mono, resampler.Flush(), make([]float32, framesIn(2*speaker.Latency+5*playBlock, speaker.Rate)))
 		} else if err != nil {
@@ -75,7 +76,8 @@ func (p *player) fill(out []float32, _ OutputBlock) {
 		}
 		select {
 		case next, open := <-p.queue:
-			if p.playing, p.finished = next, !open; p.finished {
+			p.playing, p.finished = next, !open
+			if p.finished {
 				close(p.done)
 			}
 		default:

@@ -135,7 +135,8 @@ func (f *File) readWAVFormat(body []byte, order binary.ByteOrder, consumed []byt
 	switch {
 	case tag == tagIMA && bits == 4:
 		var ok bool
-		if f.codec, ok = imaCodec(align, channels); ok {
+		f.codec, ok = imaCodec(align, channels)
+		if ok {
 			return nil
 		}
 	case tag == tagPCM && width == 1:

@@ -96,7 +96,8 @@ func (r *Runner) warmUp(ctx context.Context, c Condition) error {
 		return nil
 	}
 	_, err := r.Run(ctx, Job{Changes: c.Changes, Fixture: r.Record.Fixtures[0], WarmUp: true})
-	if err = cmp.Or(ctx.Err(), err); err == nil {
+	err = cmp.Or(ctx.Err(), err)
+	if err == nil {
 		r.warm = append(r.warm, c.Server)
 	}
 	return err

@@ -69,7 +69,8 @@ func (s Store) Load(id string) (*Record, error) {
 	}
 	defer f.Close()
 	r := &Record{}
-	if err = json.NewDecoder(transform.NewReader(f, unicode.BOMOverride(transform.Nop))).Decode(r); err == nil {
+	err = json.NewDecoder(transform.NewReader(f, unicode.BOMOverride(transform.Nop))).Decode(r)
+	if err == nil {
 		err = r.check()
 	}
 	if err != nil {

@@ -46,7 +46,8 @@ func risingLag(a *Analysis) *Diagnosis {
 	case v.behind != nil && a.now-v.behind.T < window:
 		evidence, inTransport = "Lag reached its limit, and audio was dropped", v.behind.Loss.Cause == CauseLink
 	default:
-		if evidence, inTransport = risingFinals(a); evidence == "" {
+		evidence, inTransport = risingFinals(a)
+		if evidence == "" {
 			return nil
 		}
 	}

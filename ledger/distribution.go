@@ -63,7 +63,8 @@ func (t *tally) distribution() Distribution {
 	values := slices.Sorted(maps.Keys(t.counts))
 	return distribute(t.n, func(rank int) Millis {
 		for _, value := range values {
-			if rank -= t.counts[value]; rank < 0 {
+			rank -= t.counts[value]
+			if rank < 0 {
 				return value.Millis()
 			}
 		}

@@ -125,7 +125,8 @@ type Column[T ~int | ~int64] []T
 func (c *Column[T]) UnmarshalJSON(data []byte) error {
 	*c = nil
 	list, isArray := bytes.CutPrefix(data, []byte("["))
-	if list = bytes.TrimSpace(bytes.TrimSuffix(list, []byte("]"))); len(list) == 0 || string(data) == "null" {
+	list = bytes.TrimSpace(bytes.TrimSuffix(list, []byte("]")))
+	if len(list) == 0 || string(data) == "null" {
 		return nil
 	}
 	*c = make([]T, 0, bytes.Count(list, []byte(","))+1)

@@ -135,7 +135,8 @@ func (v *vitals) countCallbacks(now *vital, blocks *BlockStamps, period Micros) 
 	now.overflows = len(blocks.Overflows)
 	for i, at := range blocks.At {
 		previous := v.lastCallback
-		if v.lastCallback = &blocks.At[i]; previous == nil {
+		v.lastCallback = &blocks.At[i]
+		if previous == nil {
 			continue
 		}
 		gap := at - *previous

@@ -82,7 +82,8 @@ func endpointSilence() kind {
 	fixed := k.parse
 	k.limits = "auto, or " + k.limits
 	k.parse = func(v *Values, text string) (string, error) {
-		if v.EndpointAuto = strings.EqualFold(text, "auto"); v.EndpointAuto {
+		v.EndpointAuto = strings.EqualFold(text, "auto")
+		if v.EndpointAuto {
 			v.EndpointSilence = DefaultEndpointSilence
 			return "auto", nil
 		}

@@ -145,7 +145,8 @@ func realtime(conversation bool) func(*peer) {
 		}
 		input := m.Session.Audio.Input
 		p.require(m.Session.Type == kind && input.Format.Rate == 24000, "the session keeps its type, at 24 kHz")
-		if p.Rate = 24000; input.Detection != nil {
+		p.Rate = 24000
+		if input.Detection != nil {
 			p.Silence = time.Duration(input.Detection.Silence) * time.Millisecond
 		}
 		p.require(!conversation || input.Detection != nil && input.Detection.Respond != nil && !*input.Detection.Respond, "captions want no answer")
@@ -166,7 +167,8 @@ func realtime(conversation bool) func(*peer) {
 		}
 		for message := range p.messages() {
 			m = realtimeMessage{}
-			if read(p, message, &m); m.Type == buffer+"commit" {
+			read(p, message, &m)
+			if m.Type == buffer+"commit" {
 				p.require(!conversation && p.at-committed >= 90*time.Millisecond, "a commit needs 100 ms, and OpenAI")
 				commit(p.Flush())
 				continue

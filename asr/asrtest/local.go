@@ -136,7 +136,8 @@ func sherpa(python bool) func(*peer) {
 						report(h)
 					}
 				}
-				if report(p.Flush()); python {
+				report(p.Flush())
+				if python {
 					p.leave(transport.CloseNormal, "")
 				} else {
 					p.say("Done!")
@@ -204,7 +205,8 @@ func funASR(python bool) func(*peer) {
 				continue
 			}
 			var control funMessage
-			if speaking = read(p, m, &control) && control.Speaking; speaking {
+			speaking = read(p, m, &control) && control.Speaking
+			if speaking {
 				continue
 			}
 			known, h := len(p.words), p.Flush()
@@ -212,7 +214,8 @@ func funASR(python bool) func(*peer) {
 				p.say(`{"mode":%q,"text":%q,"is_final":false}`, online, h.latest())
 			}
 			offline(h, true)
-			if origin = h.At; python && control.IsEnd {
+			origin = h.At
+			if python && control.IsEnd {
 				p.say(`{"mode":%q,"is_final":true,"is_end":true}`, hello.Mode)
 			}
 		}

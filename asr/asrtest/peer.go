@@ -115,7 +115,8 @@ func (p *peer) messages() iter.Seq[transport.Message] {
 		for {
 			limit := time.AfterFunc(cmp.Or(p.idle, math.MaxInt64), func() { p.leave(transport.CloseServerError, "idle") })
 			m, err := p.conn.Receive()
-			if limit.Stop(); err != nil || !yield(m) {
+			limit.Stop()
+			if err != nil || !yield(m) {
 				return
 			}
 		}

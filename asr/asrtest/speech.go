@@ -92,7 +92,8 @@ type Recognizer struct {
 func (r *Recognizer) Feed(pcm []float32) []Hypothesis {
 	var heard []Hypothesis
 	for _, sample := range pcm {
-		if r.frame = append(r.frame, sample); len(r.frame) < samples(r.Rate, frameLength) {
+		r.frame = append(r.frame, sample)
+		if len(r.frame) < samples(r.Rate, frameLength) {
 			continue
 		}
 		var peak float32
@@ -135,7 +136,8 @@ func (r *Recognizer) endWord() bool {
 	var first, last, periods int
 	for i := edge; i < len(tone)-edge; i++ {
 		if tone[i-1] < 0 && tone[i] >= 0 {
-			if last = i; first == 0 {
+			last = i
+			if first == 0 {
 				first = i
 			} else {
 				periods++

@@ -99,7 +99,8 @@ func (c *console) dequeue() []byte {
 	if c.dropped > 0 {
 		text = fmt.Appendf(text, "captions: %d lines of the log were dropped, because stderr was not being read\n", c.dropped)
 	}
-	if c.waiting, c.dropped = nil, 0; len(text) == 0 {
+	c.waiting, c.dropped = nil, 0
+	if len(text) == 0 {
 		close(c.drained)
 		c.drained = nil
 	}

@@ -22,7 +22,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		var findings []doctor.Finding
 		failed := 0
 		doctor.Examine(cmd.Context(), &a.client, a.runOptions(cmd.Name(), live.Options{}), func(f doctor.Finding) {
-			if findings = append(findings, f); f.Verdict == doctor.Fail {
+			findings = append(findings, f)
+			if f.Verdict == doctor.Fail {
 				failed++
 			}
 			if *format == "text" {
@@ -73,7 +74,8 @@ func (a *app) probeCommand() *cobra.Command {
 			} else {
 				p.Error = err.Error()
 			}
-			if probes = append(probes, p); p.Error != "" {
+			probes = append(probes, p)
+			if p.Error != "" {
 				failures = append(failures, fmt.Errorf("%s: %s", p.Server, p.Error))
 			}
 		}

@@ -60,7 +60,8 @@ func (c *choiceValue) String() string { return c.value }
 func (c *choiceValue) Type() string   { return "choice" }
 
 func (c *choiceValue) Set(text string) error {
-	if c.value = strings.ToLower(text); !slices.Contains(c.choices, c.value) {
+	c.value = strings.ToLower(text)
+	if !slices.Contains(c.choices, c.value) {
 		return errors.New(suggest.Hint(text, c.choices))
 	}
 	return nil

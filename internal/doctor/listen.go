@@ -25,7 +25,8 @@ func listen(ctx context.Context, o live.Options) (run *ledger.Run, peak float64,
 	recorder := ledger.NewRecorder(header, time.Now(), func(e ledger.Event) { analysis.Add(e) })
 	for until := time.Now().Add(listenFor); err == nil && time.Now().Before(until); {
 		var block capture.Block
-		if block, err = source.Read(ctx); err == nil {
+		block, err = source.Read(ctx)
+		if err == nil {
 			peak = max(peak, pipeline.StampBlock(recorder, block).Peak)
 		}
 	}

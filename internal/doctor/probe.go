@@ -48,7 +48,8 @@ func ProbeServer(ctx context.Context, s *servers.Recognizer, pings int) Probe {
 		return p
 	}
 	trips, err := roundTrips(ctx, session, pings)
-	if p.RoundTrip = ledger.Distribute(trips); err != nil {
+	p.RoundTrip = ledger.Distribute(trips)
+	if err != nil {
 		p.Error = err.Error()
 	}
 	return p

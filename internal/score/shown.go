@@ -67,7 +67,8 @@ func Emission(words []Word, shown []Shown) []time.Duration {
 	for _, m := range align(intern(said, heard.tokens)) {
 		w := source[m.a]
 		complete[w] = max(complete[w], heard.since[m.b])
-		if awaited[w]--; awaited[w] == 0 {
+		awaited[w]--
+		if awaited[w] == 0 {
 			waits = append(waits, complete[w]-words[w].End)
 		}
 	}

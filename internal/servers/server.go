@@ -124,7 +124,8 @@ func (s *Recognizer) address() (err error) {
 		if _, err := transport.ParseURL(set.Server); err == nil {
 			return errors.New("with --transport pipe, --server is a command to run, not an address")
 		}
-		if t.Command, err = shellwords.Parse(set.Server); err != nil || len(t.Command) == 0 {
+		t.Command, err = shellwords.Parse(set.Server)
+		if err != nil || len(t.Command) == 0 {
 			return errors.New("with --transport pipe, --server is a command with balanced quotes")
 		}
 		return nil

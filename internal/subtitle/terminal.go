@@ -71,7 +71,8 @@ func (f *footer) paint(scrolling []string) error {
 	for _, line := range f.lines {
 		text += eraseLine + dim + line + reset + "\n"
 	}
-	if text += eraseBelow; len(f.lines) > 0 {
+	text += eraseBelow
+	if len(f.lines) > 0 {
 		text += fmt.Sprintf("\x1b[%dA", len(f.lines))
 	}
 	_, err := io.WriteString(f.out, text)

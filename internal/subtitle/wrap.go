@@ -39,7 +39,8 @@ func words(text string) []word {
 		var segment string
 		segment, _, _, state = uniseg.FirstLineSegmentInString(text[end:], state)
 		// The rules let some closing marks start a line after a space.
-		if end += len(segment); !closes(text[end:]) {
+		end += len(segment)
+		if !closes(text[end:]) {
 			all, start = append(all, newWord(text[start:end])), end
 		}
 	}
@@ -76,10 +77,12 @@ func lineOf(text string, columns int) string {
 		var character string
 		var width int
 		character, _, width, state = uniseg.FirstGraphemeClusterInString(text[end:], state)
-		if used += width; used > columns && end > 0 && character != " " {
+		used += width
+		if used > columns && end > 0 && character != " " {
 			break
 		}
-		if end += len(character); !closes(text[end:]) {
+		end += len(character)
+		if !closes(text[end:]) {
 			tidy = end
 		}
 	}

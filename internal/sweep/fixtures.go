@@ -114,7 +114,8 @@ func (p *Plan) describeFixture(source *input.Fixture) (f experiments.Fixture, er
 	if err != nil {
 		return f, err
 	}
-	if f.Length = whole - playback.From; playback.To > 0 {
+	f.Length = whole - playback.From
+	if playback.To > 0 {
 		f.Length = min(whole, playback.To) - playback.From
 	}
 	switch {

@@ -132,7 +132,8 @@ func (s Store) resume(ctx context.Context, r remote, file *os.File) (int64, erro
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusPartialContent {
-		if offset, err = file.Seek(0, io.SeekStart); err == nil {
+		offset, err = file.Seek(0, io.SeekStart)
+		if err == nil {
 			err = file.Truncate(0)
 		}
 		if err != nil {

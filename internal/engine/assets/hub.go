@@ -171,7 +171,8 @@ func (s Store) repository(ctx context.Context, id string) (Checkpoint, error) {
 		err = fetch("generation_config.json", p.generation)
 	}
 	if err == nil && !exists(filepath.Join(c.Dir, "tokenizer.json")) {
-		if err = fetch(vocabFile, p.vocab); status(err) == http.StatusNotFound {
+		err = fetch(vocabFile, p.vocab)
+		if status(err) == http.StatusNotFound {
 			err = fetch("tokenizer.json", "")
 		}
 	}

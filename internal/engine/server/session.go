@@ -101,7 +101,8 @@ func (c *session) greet(ctx context.Context, s *Server) error {
 	defer cancel()
 	keep := context.AfterFunc(ctx, func() { c.conn.Close() })
 	m, err := c.conn.Receive()
-	if keep(); err != nil {
+	keep()
+	if err != nil {
 		return err
 	}
 	var hello wire.Request

@@ -87,7 +87,8 @@ func (d *Detector) Speech(frame []float32) (float32, error) {
 	}
 	steady := energy <= louder*d.usual
 	d.usual += (energy - d.usual) / restAfter
-	if d.idle++; d.idle > restAfter && d.idle%restEvery != 0 && steady {
+	d.idle++
+	if d.idle > restAfter && d.idle%restEvery != 0 && steady {
 		return 0, nil
 	}
 	err := d.session.Run(context.Background(),

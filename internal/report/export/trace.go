@@ -273,7 +273,8 @@ func (t *Trace) emit(e traceEvent) {
 	if err == nil {
 		_, err = fmt.Fprintf(t.out, "%s%s", t.separator, line)
 	}
-	if t.separator = ",\n"; t.err == nil {
+	t.separator = ",\n"
+	if t.err == nil {
 		t.err = err
 	}
 }

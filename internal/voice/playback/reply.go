@@ -74,7 +74,8 @@ func (r *Reply) Add(p Piece) error {
 		r.record.Repeats++
 		return nil
 	}
-	if r.received += p.length(); r.received > longestReply {
+	r.received += p.length()
+	if r.received > longestReply {
 		return ErrTooLong
 	}
 	r.early[key] = p

@@ -57,7 +57,8 @@ func readChat(body io.Reader, onText func(string)) error {
 	finished, total := false, 0
 	for lines.Scan() {
 		data, ok := strings.CutPrefix(lines.Text(), "data:")
-		if data = strings.TrimSpace(data); data == "[DONE]" {
+		data = strings.TrimSpace(data)
+		if data == "[DONE]" {
 			return nil
 		} else if !ok || data == "" {
 			continue
@@ -70,10 +71,12 @@ func readChat(body io.Reader, onText func(string)) error {
 			return errors.New(chunk.Error.Message)
 		}
 		for _, choice := range chunk.Choices {
-			if total += len(choice.Delta.Content); total > maxChatText {
+			total += len(choice.Delta.Content)
+			if total > maxChatText {
 				return errors.New("the answer is over 64 KiB; ask for shorter ones with --instructions")
 			}
-			if finished = finished || choice.Finish != ""; choice.Delta.Content != "" {
+			finished = finished || choice.Finish != ""
+			if choice.Delta.Content != "" {
 				onText(choice.Delta.Content)
 			}
 		}

@@ -82,7 +82,8 @@ func (s *Synthesizer) read(response *http.Response, onAudio func(Audio) error) e
 	case s.Piper || !mayBePCM(kind):
 		return fmt.Errorf("the answer is %q, not WAV or PCM; check --tts-server and --tts-api", kind)
 	case response.Header.Get("X-Sample-Rate") != "":
-		if rate, err = strconv.Atoi(response.Header.Get("X-Sample-Rate")); err != nil || rate < 4000 || rate > 384000 {
+		rate, err = strconv.Atoi(response.Header.Get("X-Sample-Rate"))
+		if err != nil || rate < 4000 || rate > 384000 {
 			return errors.New("its X-Sample-Rate is no rate from 4000 to 384000")
 		}
 	}

@@ -36,7 +36,8 @@ func (s *Splitter) Push(token string) (sentences []string) {
 		if !known {
 			break
 		}
-		if s.checked++; end > 0 {
+		s.checked++
+		if end > 0 {
 			sentences = append(sentences, s.cut(end)...)
 		}
 	}
