@@ -104,9 +104,11 @@ func (r recording) rejoined(words []model.Word) []model.Word {
 // stockPhrases are what Whisper writes for a sound that is no word.
 var stockPhrases = []string{"thank you", "thanks for watching", "you", "bye", "谢谢", "谢谢大家", "谢谢观看"}
 
+func isStock(words []model.Word) bool { return slices.Contains(stockPhrases, bare(model.Text(words))) }
+
 // credible reports whether to keep the words found in a gap. A short gap is often a breath or a drawn-out word.
 func credible(found []model.Word, noSpeech float32, speech time.Duration) bool {
-	if slices.Contains(stockPhrases, bare(model.Text(found))) {
+	if isStock(found) {
 		return false
 	}
 	likely := confidence(found) >= 0.5

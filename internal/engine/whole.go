@@ -105,7 +105,7 @@ func (w *wholePass) first() model.Transcript {
 	}
 	// What came before can make the model stop at once, or repeat it, and can hide a new language.
 	otherLanguage := auto && (t.Heard != t.Language || t.Certainty < 0.5)
-	misled := len(t.Words) == 0 || (t.NoSpeech > 0.5 && confidence(t.Words) < 0.6)
+	misled := len(t.Words) == 0 || (t.NoSpeech > 0.5 && confidence(t.Words) < 0.6) || guessedStock(t.Words)
 	if (len(r.Said) > 0 && otherLanguage) || (misled && len(r.Said)+len(r.Before) > 0) {
 		t, w.alone = w.attempt(alone), true
 	}
@@ -240,4 +240,9 @@ func convincing(heard, written []model.Word) bool {
 }
 
 // invented reports text made up for a noise that passed the voice detector.
-func invented(t model.Transcript) bool { return t.NoSpeech > 0.6 && confidence(t.Words) < 0.4 }
+func invented(t model.Transcript) bool {
+	return t.NoSpeech > 0.6 && (confidence(t.Words) < 0.4 || guessedStock(t.Words))
+}
+
+// guessedStock reports a stock phrase that begins doubtfully. The rest of one is certain whatever was heard.
+func guessedStock(words []model.Word) bool { return isStock(words) && words[0].Probability < sureWord }

@@ -186,3 +186,24 @@ func TestABreathIsListenedToOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestNoiseIsNotThankedFor(t *testing.T) {
+	for noSpeech, want := range map[float32]string{0.7: "0 1 2 3", 0.2: "0 1 2 3 Thank you."} {
+		synctest.Test(t, func(t *testing.T) {
+			d := &faultyDecoder{fault: func(r model.Request, t *model.Transcript) {
+				if len(t.Words) == 0 {
+					t.Words = []model.Word{{Text: " Thank", Probability: 0.25}, {Text: " you.", Probability: 1}}
+				}
+				if len(r.Said) == 0 { // speech in front of the noise hides it
+					t.NoSpeech = noSpeech
+				}
+			}}
+			r := newRig(t, liveAndFile[1], parts{decoder: d})
+			r.play(new(script).say(4).pause(2*time.Second).level(soft, 800*ms).pcm)
+			r.flush(t)
+			if r.text() != want {
+				t.Errorf("with no speech %v likely: %s", noSpeech, r.text())
+			}
+		})
+	}
+}
