@@ -153,7 +153,7 @@ func (s schedule) checkEnd(t *testing.T, err error) {
 func (s schedule) checkWords(t *testing.T, run *ledger.Run, failed bool) {
 	losses := s.eventsOf(ledger.TypeLost)
 	heard := strings.Fields(transcript(run))
-	whole := slices.DeleteFunc(slices.Clone(heard), func(word string) bool { return word == "?" })
+	whole := slices.DeleteFunc(slices.Clone(heard), func(word string) bool { return !slices.Contains(s.script.words, word) })
 	if broken := len(heard) - len(whole); broken > 2*len(losses) {
 		t.Errorf("%d words are broken, by %d losses", broken, len(losses))
 	}
@@ -161,8 +161,9 @@ func (s schedule) checkWords(t *testing.T, run *ledger.Run, failed bool) {
 	for _, p := range s.script.pieces {
 		start := end
 		end += ledger.ToMicros(time.Duration(p.samples) * samplePeriod)
+		// The fake reads the audio on both sides of a loss as one word, even if a word begins just where the loss ends.
 		lost := slices.ContainsFunc(losses, func(e ledger.Event) bool {
-			return e.Loss.Start < end && e.Loss.End > start
+			return e.Loss.Start <= end && e.Loss.End >= start
 		})
 		switch {
 		case p.number == 0:
