@@ -60,20 +60,22 @@ func TestAFileLosesNothingToACutEveryTwoSeconds(t *testing.T) {
 }
 
 func TestAFileGetsThroughUtterancesThatOutlastAConnection(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		// A sentence of 9.6 s takes 3.8 s to decode.
-		r, _, h := faulty(t, talk(2, 40), fake{factor: 0.4}, (*rig).asFile)
-		record := r.onEvent
-		r.onEvent = func(e ledger.Event) {
-			record(e)
-			if e.Type == ledger.TypeConnect {
-				time.AfterFunc(2*time.Second, h.reset)
+	// A sentence of 9.6 s takes about twice as long to decode as a connection lasts.
+	for life, factor := range map[time.Duration]float64{2 * time.Second: 0.4, 6 * time.Second: 1.2} {
+		synctest.Test(t, func(t *testing.T) {
+			r, _, h := faulty(t, talk(2, 40), fake{factor: factor}, (*rig).asFile)
+			record := r.onEvent
+			r.onEvent = func(e ledger.Event) {
+				record(e)
+				if e.Type == ledger.TypeConnect {
+					time.AfterFunc(life, h.reset)
+				}
 			}
-		}
-		if s := r.runWhole(t).Summary; s.Lost != 0 || s.Utterances > 6 || len(r.eventsOf(ledger.TypeNote)) != 1 {
-			t.Errorf("lost %v ms, in %d utterances", s.Lost, s.Utterances)
-		}
-	})
+			if s := r.runWhole(t).Summary; s.Lost != 0 || s.Utterances > 6 || len(r.eventsOf(ledger.TypeNote)) != 1 {
+				t.Errorf("cut every %v: lost %v ms, in %d utterances", life, s.Lost, s.Utterances)
+			}
+		})
+	}
 }
 
 func TestOurOwnPauseIsNoDeadServer(t *testing.T) {

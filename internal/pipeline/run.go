@@ -182,7 +182,7 @@ func (c *Conn) use(session asr.Session) {
 // earlyCut returns where to end a file's next utterance, or 0 to leave that to the server. When connections
 // keep breaking before a final, the utterance may take longer to decode than they last, and a part of it less.
 func (c *Conn) earlyCut() time.Duration {
-	broken := c.machine.Failures().Sessions
+	broken := max(c.machine.Failures().Sessions, c.fruitless)
 	if c.realTime || !c.server().Dialect.CanForce || broken < 2 {
 		return 0
 	}
