@@ -42,6 +42,11 @@ func slowFirstText(a *Analysis) *Diagnosis {
 	if first < slowFirst {
 		return nil
 	}
+	// A speaker who opens with "uh" delays some first texts. A slow recognizer delays nearly all.
+	metric, _ := FindMetric("first.first_text")
+	if Percentile(slices.Sorted(slices.Values(metric.Values(a.undisturbed(judgedUtterances)))), 0.25) < slowFirst {
+		return nil
+	}
 	d := &Diagnosis{Name: "slow-first-text", Segment: Recognition, Evidence: fmt.Sprintf("First text takes %.0f ms of recognition", first)}
 	if converge, ok := a.recentMedian("final.converge"); ok && converge < first {
 		d.Evidence += fmt.Sprintf(", against %.0f ms for convergence", converge)

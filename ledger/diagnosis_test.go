@@ -142,3 +142,18 @@ func TestDeadlineKeepsColdStartApart(t *testing.T) {
 		t.Errorf("cold %v, worst %v, factor %v, slack %v", *d.Cold, *d.Decode.Max, *d.Factor, *d.Slack)
 	}
 }
+
+func TestHesitantOpeningsAreNoSlowRecognizer(t *testing.T) {
+	for want, waits := range map[bool][]Millis{
+		false: {1700, 150, 370, 1200, 1170, 390, 1110},
+		true:  {1700, 1150, 1370, 1200, 1170, 390, 1110},
+	} {
+		var a Analysis
+		for _, wait := range waits {
+			a.utterances = append(a.utterances, Utterance{Valid: true, First: &FirstWait{FirstText: wait}})
+		}
+		if got := slowFirstText(&a) != nil; got != want {
+			t.Errorf("%v: diagnosed %v", waits, got)
+		}
+	}
+}
