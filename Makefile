@@ -36,6 +36,7 @@ test: build
 	bin/captions setup --preset balanced
 	@$(MAKE) --no-print-directory test-tools || echo "Tests that need the missing tools will be skipped." >&2
 	go test -race -p 1 -timeout 30m ./...
+	go test -timeout 30m ./internal/pipeline -run RandomSchedules
 
 test-short:
 	@scripts/need.sh $(BUILD_TOOLS)

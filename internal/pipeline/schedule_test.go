@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -111,6 +112,11 @@ func (s schedule) has(name string) bool {
 
 func TestRandomSchedulesOfFaults(t *testing.T) {
 	count := *schedules
+	// The race detector makes a schedule ten times slower, so make test plays the full number without it.
+	build, _ := debug.ReadBuildInfo()
+	if slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		count /= 20
+	}
 	if testing.Short() {
 		count = 20
 	}
