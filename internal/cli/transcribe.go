@@ -15,6 +15,7 @@ import (
 	"captions/internal/subtitle"
 	"captions/ledger"
 	"captions/live"
+	"captions/settings"
 )
 
 func (a *app) transcribeCommand() *cobra.Command {
@@ -89,7 +90,7 @@ func (s *show) transcribe(ctx context.Context, stdoutFormat string) error {
 	for _, d := range run.Summary.Diagnoses {
 		s.log.Warn().Msg(d.String())
 	}
-	if err := leftOut(&run.Summary); err != nil {
+	if err := leftOut(run); err != nil {
 		return err
 	}
 	s.log.Info().Int("utterances", run.Summary.Utterances).
@@ -99,14 +100,16 @@ func (s *show) transcribe(ctx context.Context, stdoutFormat string) error {
 
 // leftOut says how the subtitles fall short of the speech. A stretch without words
 // among others that have them is only warned of, since it may be applause or music.
-func leftOut(s *ledger.Summary) error {
+// So is a whole file without any, if our own recognizer, which has a better detector, heard all of it.
+func leftOut(run *ledger.Run) error {
+	s := &run.Summary
 	const incomplete = "the subtitles are incomplete: "
 	switch {
 	case s.Lost > 0:
 		return fmt.Errorf(incomplete+"%.1f s of audio was never recognized; run it again", max(s.Lost/1000, 0.1))
 	case s.SkippedResults > 0:
 		return fmt.Errorf(incomplete+"%d of the server's results never arrived; run it again", s.SkippedResults)
-	case s.Utterances == 0 && s.UncaptionedSpeech > 0:
+	case s.Utterances == 0 && s.UncaptionedSpeech > 0 && run.Header.Server != settings.Builtin:
 		return fmt.Errorf(incomplete+"%.1f s of speech gave no text at all; check --language and --dialect",
 			s.UncaptionedSpeech/1000)
 	}
