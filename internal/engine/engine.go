@@ -72,7 +72,8 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, fmt.Errorf("%w; delete that file and run `captions setup`", err)
 	}
 	// The first run's allocations are made before anyone waits for them.
-	if _, err = e.vad.NewDetector().Speech(make([]float32, frameSize)); err == nil {
+	_, err = e.vad.NewDetector().Speech(make([]float32, frameSize))
+	if err == nil {
 		e.model, err = e.open(ctx, in, false)
 	}
 	if err == nil && cfg.PartialModel != "" {

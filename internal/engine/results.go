@@ -43,7 +43,8 @@ func (s *Stream) show(p *pass) {
 	}
 	if p.kind == earlyPass {
 		waited = p.end - at.shownAt
-		if at.early = p; p.failure != nil {
+		at.early = p
+		if p.failure != nil {
 			return
 		}
 	}

@@ -121,7 +121,8 @@ func (g *segmenter) judge(presence, level float32, arrived time.Time) {
 
 	switch u := g.open; {
 	case u == nil && speech:
-		if g.run += frameSize; g.run >= g.minSpeech {
+		g.run += frameSize
+		if g.run >= g.minSpeech {
 			g.begin()
 		}
 	case u == nil:

@@ -132,7 +132,8 @@ func (s *search) extend(ctx context.Context, t text, guesses []int, bound float6
 			if err != nil {
 				return t, err
 			}
-			if t = append(t, c); !s.add(w, c) || t.surprise() > bound {
+			t = append(t, c)
+			if !s.add(w, c) || t.surprise() > bound {
 				return t, nil
 			}
 			d.follow(c.token)

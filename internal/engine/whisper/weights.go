@@ -53,7 +53,8 @@ func (w *weights) add(path string) error {
 	w.files = append(w.files, file)
 	var size int64
 	var header safetensors.Metadata
-	if err = binary.Read(file, binary.LittleEndian, &size); err == nil {
+	err = binary.Read(file, binary.LittleEndian, &size)
+	if err == nil {
 		err = json.NewDecoder(io.LimitReader(file, size)).Decode(&header)
 	}
 	if err != nil {
