@@ -68,7 +68,7 @@ func TestStopWithTheRecognizerBehindLosesNoWord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		speech := new(script).pause(time.Second).sentences(1, 30)
 		said, stopAt := speech.text(), speech.length-1450*ms
-		r := newRig(speech.sentences(3, 5), newHost(t, fake{factor: 1.35}).as("primary"))
+		r := newRig(speech.sentences(3, 5), newHost(t, fake{factor: 1.4}).as("primary"))
 		stop := make(chan struct{})
 		r.Stop = stop
 		time.AfterFunc(stopAt, func() { close(stop) })
