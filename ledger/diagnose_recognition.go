@@ -27,26 +27,25 @@ func (a *Analysis) undisturbed(n int) []Utterance {
 	return a.latest(n)
 }
 
-// recentMedian returns 0 and false with too few utterances to judge.
-func (a *Analysis) recentMedian(name string) (Millis, bool) {
+// recentPercentile returns 0 and false with too few utterances to judge.
+func (a *Analysis) recentPercentile(name string, p float64) (Millis, bool) {
 	metric, _ := FindMetric(name)
 	values := metric.Values(a.undisturbed(judgedUtterances))
 	if len(values) < fewestUtterances {
 		return 0, false
 	}
-	return *Distribute(values).P50, true
+	slices.Sort(values)
+	return Percentile(values, p), true
 }
 
+func (a *Analysis) recentMedian(name string) (Millis, bool) { return a.recentPercentile(name, 0.5) }
+
 func slowFirstText(a *Analysis) *Diagnosis {
-	first, _ := a.recentMedian("first.first_text")
-	if first < slowFirst {
-		return nil
-	}
 	// A speaker who opens with "uh" delays some first texts. A slow recognizer delays nearly all.
-	metric, _ := FindMetric("first.first_text")
-	if Percentile(slices.Sorted(slices.Values(metric.Values(a.undisturbed(judgedUtterances)))), 0.25) < slowFirst {
+	if quartile, _ := a.recentPercentile("first.first_text", 0.25); quartile < slowFirst {
 		return nil
 	}
+	first, _ := a.recentMedian("first.first_text")
 	d := &Diagnosis{Name: "slow-first-text", Segment: Recognition, Evidence: fmt.Sprintf("First text takes %.0f ms of recognition", first)}
 	if converge, ok := a.recentMedian("final.converge"); ok && converge < first {
 		d.Evidence += fmt.Sprintf(", against %.0f ms for convergence", converge)
