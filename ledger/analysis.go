@@ -36,6 +36,7 @@ type Analysis struct {
 	vitals     vitals
 	outages    outages
 	decoding   decoding
+	edits      edits
 	connection *Connection
 	now        Micros
 	// partials means that the server has sent one.
@@ -67,6 +68,7 @@ func (a *Analysis) Add(e Event) []Utterance {
 	}
 	a.now = max(a.now, e.T)
 	a.totals.add(e)
+	a.edits.add(e)
 	if a.outages.find(PartProcess) == nil { // a decode in this process would count the pause
 		a.decoding.add(&a.header, e)
 	}

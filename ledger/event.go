@@ -50,6 +50,7 @@ const (
 	TypeNote        Type = "note"         // Note
 	TypeTurn        Type = "turn"         // Turn
 	TypeReference   Type = "reference"    // Reference; before the text that it times
+	TypeEdit        Type = "edit"         // Edit
 	TypeEnd         Type = "end"          // End; absent when the run was cut short
 )
 
@@ -68,6 +69,7 @@ type Event struct {
 	Note       *Note       `json:"note,omitempty"`
 	Turn       *Turn       `json:"turn,omitempty"`
 	Reference  *Reference  `json:"reference,omitempty"`
+	Edit       *Edit       `json:"edit,omitempty"`
 	End        *End        `json:"end,omitempty"`
 }
 
@@ -214,6 +216,8 @@ func (e *Event) complete() bool {
 		return e.Turn != nil
 	case TypeReference:
 		return e.Reference != nil
+	case TypeEdit:
+		return e.Edit != nil
 	case TypeEnd:
 		return e.End != nil
 	}

@@ -27,6 +27,10 @@ type Update struct {
 	// Lost and Disconnects are those of the Summary so far.
 	Lost        Millis
 	Disconnects int
+	// Paused holds from a pause until its resume. The words said before it may still come.
+	Paused bool
+	// Names holds the names that speakers have been given, by label.
+	Names map[string]string
 }
 
 // A Caption is the whole text of an utterance so far, as viewers are to see it.
@@ -38,7 +42,10 @@ type Caption struct {
 	Final     bool
 	// Continues marks a final that was cut while the speaker went on: the next utterance belongs on its line.
 	Continues bool
-	Language  string
+	// Edited marks a final that corrects or removes an earlier one, which may lie far back. Its Event is the
+	// Edit. It is no new speech, and closes no open partial.
+	Edited   bool
+	Language string
 	// Track is empty for the words as they were spoken, and else names another text of them.
 	Track string
 	Detail
@@ -52,11 +59,19 @@ func (a *Analysis) Update(e Event) Update {
 	u.Stall, u.EndedStall = a.stalls.current.Speech, a.stalls.ended
 	u.Outages, u.Reading = a.outages.current(), a.readingFigures()
 	u.Lost, u.Disconnects = a.totals.lost.Millis(), a.totals.disconnects
-	if t := e.Text; t != nil {
-		u.Caption = &Caption{
-			Utterance: t.Utterance, Text: t.Text, Final: e.Type == TypeFinal, Language: t.Language, Detail: t.Detail,
-		}
-		u.Caption.Continues = u.Caption.Final && t.Reason == EndedByLength
+	u.Paused, u.Names = a.edits.paused, a.edits.names
+	if e.Text != nil {
+		u.Caption = e.Text.caption(e.Type == TypeFinal)
+	} else if e.Edit != nil && e.Edit.Line != nil {
+		u.Caption = e.Edit.Line.caption(true)
+		u.Caption.Edited = true
 	}
 	return u
+}
+
+func (t *Text) caption(final bool) *Caption {
+	return &Caption{
+		Utterance: t.Utterance, Text: t.Text, Final: final, Continues: final && t.Reason == EndedByLength,
+		Language: t.Language, Detail: t.Detail,
+	}
 }

@@ -55,6 +55,8 @@ type Options struct {
 	// OnLevel gets the level of each block, on the capture path. It must not block.
 	OnLevel func(capture.Level)
 
+	// Control, if set, lets the caller pause the run and edit its captions.
+	Control *Control
 	// Stop ends the input when it is closed. Unlike the end of the context, it
 	// lets the last words be recognized.
 	Stop <-chan struct{}

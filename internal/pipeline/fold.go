@@ -11,13 +11,19 @@ const sinkBacklog = 4096
 
 // A fold analyses a run's events once, and gives every update to each sink in order, on a goroutine of its own.
 type fold struct {
-	analysis ledger.Analysis
-	queues   []chan *ledger.Update
-	sinks    sync.WaitGroup
+	analysis   ledger.Analysis
+	queues     []chan *ledger.Update
+	sinks      sync.WaitGroup
+	companions []companion
+	// dismissed means that the companions have had their last update.
+	dismissed bool
 }
 
-func newFold(brief bool, sinks []func(ledger.Update)) *fold {
-	f := &fold{analysis: ledger.Analysis{Brief: brief}}
+func newFold(cfg *Config, sinks []func(ledger.Update)) *fold {
+	f := &fold{analysis: ledger.Analysis{Brief: cfg.Brief}}
+	for _, work := range cfg.Companions {
+		f.companions = append(f.companions, companion{work, make(chan ledger.Update, sinkBacklog)})
+	}
 	for _, sink := range sinks {
 		queue := make(chan *ledger.Update, sinkBacklog)
 		f.queues = append(f.queues, queue)
@@ -31,9 +37,21 @@ func newFold(brief bool, sinks []func(ledger.Update)) *fold {
 }
 
 func (f *fold) add(e ledger.Event) {
+	if e.Type == typeLastText {
+		for _, c := range f.companions {
+			close(c.updates)
+		}
+		f.dismissed = true
+		return
+	}
 	update := f.analysis.Update(e)
 	for _, queue := range f.queues {
 		queue <- &update
+	}
+	if !f.dismissed {
+		for _, c := range f.companions {
+			c.updates <- update
+		}
 	}
 }
 

@@ -59,6 +59,8 @@ type Config struct {
 	Reference []ledger.Word
 	// Brief returns only the latest utterances with the summary; see ledger.Analysis.
 	Brief bool
+	// Companions add events of their own.
+	Companions []Companion
 	// OnLevel and OnChunk are called on the capture path, and must not block.
 	OnLevel func(capture.Level)
 	OnChunk func(capture.Chunk)
@@ -139,10 +141,11 @@ func (c *Conn) Close() { c.machine.Stop(nil) }
 // It returns what was measured, even with an error. A Conn runs once.
 func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledger.Update)) (*ledger.Run, error) {
 	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
-	fold := newFold(c.cfg.Brief, append([]func(ledger.Update){c.observe}, sinks...))
+	fold := newFold(&c.cfg, append([]func(ledger.Update){c.observe}, sinks...))
 	cpuBefore := cputime.Process()
 	began := time.Now()
 	c.recorder = ledger.NewRecorder(header, began, fold.add)
+	finishCompanions := fold.accompany(ctx, c.recorder)
 	c.watch = &watch{recorder: c.recorder, began: began, awake: began, listening: began}
 	if info := c.cfg.Source.Info(); info.Format.Rate > 0 {
 		c.block = time.Duration(info.Blocksize) * time.Second / time.Duration(info.Format.Rate)
@@ -168,6 +171,7 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 	// A file may have been read to its end long before the user stopped its recognition.
 	end.Interrupted = end.Interrupted || errors.Is(err, context.Canceled) || err != nil && Closed(c.cfg.Stop)
 
+	finishCompanions()
 	end.Finals = c.transcript.finals
 	// A child's share cannot be told from the loading of its model, and ours alone would mislead.
 	if used := cputime.Process() - cpuBefore; used > 0 && c.cfg.Primary.Target.Kind != transport.Pipe {
