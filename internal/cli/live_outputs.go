@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"captions/capture"
 	"captions/internal/subtitle"
 	"captions/internal/until"
-	"captions/internal/web"
 	"captions/ledger"
 	"captions/live"
 )
@@ -27,7 +25,10 @@ import (
 const unpacedDrain = 2 * time.Second
 
 // outputFlags name the outputs other than stdout.
-type outputFlags struct{ srt, vtt, text, web string }
+type outputFlags struct {
+	srt, vtt, text string
+	webFlags
+}
 
 // An outputFile is a file that a flag names.
 type outputFile struct{ flag, path, format string }
@@ -36,19 +37,6 @@ func (o *outputFlags) addFiles(cmd *cobra.Command, textHelp string) {
 	cmd.Flags().StringVar(&o.srt, "srt", "", "write SubRip subtitles to this `file`")
 	cmd.Flags().StringVar(&o.vtt, "vtt", "", "write WebVTT subtitles to this `file`")
 	cmd.Flags().StringVar(&o.text, "text", "", textHelp)
-}
-
-// addWeb declares --web, for a command that takes no arguments.
-func (o *outputFlags) addWeb(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.web, "web", "", "serve an overlay, an operator's page and metrics on this `address`")
-	cmd.Flags().Lookup("web").NoOptDefVal = web.DefaultAddress
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		// The parser leaves an optional value that follows a space as an argument.
-		if o.web == web.DefaultAddress && len(args) == 1 {
-			o.web, args = args[0], nil
-		}
-		return cobra.NoArgs(cmd, args)
-	}
 }
 
 // files returns the files to write, once sure that none is the input or another of them.
@@ -93,7 +81,7 @@ type show struct {
 	alone bool
 	// written holds the outputs that are meant to have the whole run.
 	written []*subtitle.File
-	web     *web.Server
+	webShow
 	// unwatched ends when no output is left.
 	unwatched context.Context
 	giveUp    context.CancelFunc
@@ -120,7 +108,7 @@ func (a *app) openShow(o *outputFlags, options live.Options) (*show, error) {
 		}
 	}
 	if o.web != "" {
-		if err := s.attachWeb(o.web); err != nil {
+		if err := s.attachWeb(&o.webFlags); err != nil {
 			s.feed.Close()
 			return nil, err
 		}
@@ -143,22 +131,6 @@ func (s *show) attachFile(f outputFile) error {
 		s.feed.Attach(file, s.warnAbout(f.path))
 	}
 	return err
-}
-
-func (s *show) attachWeb(given string) error {
-	address, err := web.Address(given)
-	if err != nil {
-		return usagef("--web %s: %w", given, err)
-	}
-	if s.web, err = web.Listen(address, log.New(s.log, "", 0)); err != nil {
-		return fmt.Errorf("%w; choose another address, such as --web :8080", err)
-	}
-	s.feed.Attach(s.web, s.warnAbout("the web pages"))
-	s.log.Info().Msgf("overlay: %[1]s  operator: %[1]soperator  metrics: %[1]smetrics", s.web.URL)
-	if !s.web.Loopback {
-		s.log.Warn().Msgf("--web %s is beyond loopback: anyone who can reach it can read the captions", given)
-	}
-	return nil
 }
 
 func (s *show) attachStdout(output subtitle.Output) {
@@ -209,10 +181,7 @@ func (s *show) run(ctx context.Context, doing string) (*ledger.Run, error) {
 
 	run, err := s.client.Run(ctx, s.options)
 	s.feed.Close()
-	if s.web != nil {
-		err = errors.Join(err, s.web.Close())
-	}
-	return run, err
+	return run, errors.Join(err, s.closeWeb())
 }
 
 // An announcer is an output that is told only of the run's start.

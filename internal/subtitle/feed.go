@@ -28,10 +28,20 @@ type Update struct {
 	ledger.Update
 
 	Layout Layout
-	// Lines ends with the Layout.Lines that are on screen.
+	// Lines ends with the Layout.Lines that are on screen, of the words as they were spoken.
 	Lines []Line
+	// Tracks has the same for each other track that has had text.
+	Tracks map[string][]Line
 	// Level is the input's recent peak, from 0 at -60 dBFS to 1 at full scale.
 	Level float64
+}
+
+// LinesOf returns the lines of a track, where "" is the original.
+func (u *Update) LinesOf(track string) []Line {
+	if track == "" {
+		return u.Lines
+	}
+	return u.Tracks[track]
 }
 
 // An Output shows a run. Its first Update has the header, and its last the end.
@@ -51,9 +61,9 @@ type Feed struct {
 	showing sync.WaitGroup
 	peak    atomic.Uint64
 
-	mu     sync.Mutex
-	screen screen
-	start  time.Time
+	mu      sync.Mutex
+	screens map[string]*screen
+	start   time.Time
 	// state is how things stood at the last update, for those that only time causes.
 	state ledger.Update
 	level float64
@@ -87,11 +97,8 @@ func (f *Feed) Level(peak float64) {
 	}
 }
 
-// Add takes the run's next update. Of the tracks, it shows the words as they were spoken.
+// Add takes the run's next update.
 func (f *Feed) Add(u ledger.Update) {
-	if u.Caption != nil && u.Caption.Track != "" {
-		return
-	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch u.Event.Type {
@@ -101,18 +108,24 @@ func (f *Feed) Add(u ledger.Update) {
 			u.Caption = caption
 		}
 	case ledger.TypeHeader:
-		f.start, f.screen.layout = time.Now(), f.Layout
+		f.start, f.screens = time.Now(), map[string]*screen{}
 		time.AfterFunc(refreshPeriod, f.refresh)
 	case ledger.TypeStamps:
 		u.Event = ledger.Event{T: u.Event.T} // no output needs the stamps, and a queue of them would be large
 	case ledger.TypeEnd:
-		f.ended, f.screen.layout.MinDisplay = true, 0 // no later update could reveal what is held back
+		f.ended = true
+		for _, s := range f.screens {
+			s.layout.MinDisplay = 0 // no later update could reveal what is held back
+		}
 	}
 	if u.Caption != nil {
 		shown := *u.Caption
 		shown.Text = clean(shown.Text)
 		u.Caption = &shown
-		f.screen.set(time.Since(f.start), shown)
+		if f.screens[shown.Track] == nil {
+			f.screens[shown.Track] = &screen{layout: f.Layout}
+		}
+		f.screens[shown.Track].set(time.Since(f.start), shown)
 	}
 	f.state = u
 	f.state.Event, f.state.Caption, f.state.Timed = ledger.Event{T: u.Event.T}, nil, nil
@@ -143,7 +156,18 @@ func (f *Feed) refresh() {
 }
 
 func (f *Feed) publish(news ledger.Update) {
-	u := Update{Update: news, Layout: f.Layout, Lines: f.screen.lines(time.Since(f.start)), Level: f.level}
+	u := Update{Update: news, Layout: f.Layout, Lines: []Line{}, Level: f.level}
+	for track, s := range f.screens {
+		lines := s.lines(time.Since(f.start))
+		switch {
+		case track == "":
+			u.Lines = lines
+		case u.Tracks == nil:
+			u.Tracks = map[string][]Line{track: lines}
+		default:
+			u.Tracks[track] = lines
+		}
+	}
 	for _, o := range f.outlets {
 		waiting := len(o.updates)
 		switch {

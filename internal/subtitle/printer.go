@@ -19,7 +19,7 @@ type printed struct {
 // news returns what a final adds: all of it, unless it only continues a reopened utterance.
 func (p *printed) news(u *Update) string {
 	c := u.Caption
-	if c == nil || !c.Final || c.Text == "" {
+	if c == nil || c.Track != "" || !c.Final || c.Text == "" {
 		return ""
 	}
 	before := *p

@@ -22,6 +22,9 @@ const (
 type Line struct {
 	Text  string `json:"text"`
 	Final bool   `json:"final"`
+	// Language and RTL are those of the line's utterance.
+	Language string `json:"language,omitempty"`
+	RTL      bool   `json:"rtl,omitempty"`
 }
 
 // A screen rolls lines up from the bottom. An utterance starts a line, unless it
@@ -42,6 +45,8 @@ type block struct {
 	head             string
 	lines            []string
 	final, continues bool
+	language         string
+	rtl              bool
 }
 
 type row struct {
@@ -61,6 +66,7 @@ func (s *screen) set(now time.Duration, c ledger.Caption) {
 	}
 	b := &s.blocks[i]
 	b.lines, b.final, b.continues = Wrap(runOn(b.head, c.Text), s.layout.Columns), c.Final, c.Continues
+	b.language, b.rtl = c.Language, RightToLeft(c.Language, runOn(b.head, c.Text))
 	s.blocks = slices.DeleteFunc(s.blocks, func(b block) bool { return len(b.lines) == 0 })
 	s.changed = now
 
@@ -74,7 +80,7 @@ func (s *screen) set(now time.Duration, c ledger.Caption) {
 			if n < s.revealed && uniseg.StringWidth(text) > uniseg.StringWidth(s.rows[n].Text)+1 {
 				s.rows[n].since = now
 			}
-			s.rows[n].Line = Line{text, b.final}
+			s.rows[n].Line = Line{text, b.final, b.language, b.rtl}
 			n++
 		}
 	}

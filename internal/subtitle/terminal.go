@@ -121,7 +121,7 @@ func (t *Terminal) Show(u *Update) error {
 	switch c := u.Caption; {
 	case u.Event.Type == ledger.TypeEnd:
 		return t.draw(t.wrap(t.open), nil)
-	case c == nil:
+	case c == nil, c.Track != "":
 	case c.Final:
 		delete(t.partials, c.Utterance)
 		scrolling = t.wrap(runOn(t.open, t.last.news(u)))
