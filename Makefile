@@ -5,6 +5,9 @@ GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
 APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
+AXE_VERSION := 4.14.1
+AXE_SHA256 := e6b0ce02b84d892e2e33e403485e7f3d6c29e2be6df65daf44d89ba564139745
+AXE := .tools/axe-core-$(AXE_VERSION)/axe.min.js
 RELEASE := 81811169eccd84bc6e495f5730e41892018c6255
 CLIPS ?= audio-fixtures
 BUILD_TOOLS := go cc pkg-config portaudio
@@ -44,6 +47,8 @@ test-short:
 
 test-tools:
 	@scripts/need.sh $(TEST_TOOLS)
+	@$(MAKE) --no-print-directory --silent $(AXE)
+	@ln -sf ../$(AXE) .tools/axe.js
 
 test-bench: .tools/dev/ready
 	.tools/dev/bin/pytest -q
@@ -98,6 +103,14 @@ $(GOLANGCI):
 $(APIDIFF):
 	@scripts/need.sh go
 	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
+# The checker of accessibility that the tests of pages load.
+$(AXE):
+	@scripts/need.sh npm shasum
+	mkdir -p $(@D)
+	cd $(@D) && npm pack --loglevel error axe-core@$(AXE_VERSION)
+	echo "$(AXE_SHA256)  $(@D)/axe-core-$(AXE_VERSION).tgz" | shasum -a 256 -c
+	tar -xzf $(@D)/axe-core-$(AXE_VERSION).tgz -C $(@D) --strip-components 1 package/axe.min.js
 
 # One Python environment for each dependency group of pyproject.toml.
 .tools/%/ready: pyproject.toml

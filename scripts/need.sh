@@ -49,6 +49,8 @@ packages() {
 	apt-get:pip | dnf:pip) echo python3-pip ;;
 	apt-get:venv) echo python3-venv ;;
 	apt-get:alsa-pulse) echo libasound2-plugins ;;
+	apt-get:shasum) echo perl ;;
+	dnf:shasum) echo perl-Digest-SHA ;;
 	dnf:cc) echo gcc ;;
 	dnf:pkg-config) echo pkgconf-pkg-config ;;
 	dnf:portaudio) echo portaudio-devel ;;
@@ -58,6 +60,7 @@ packages() {
 	dnf:shellcheck) echo ShellCheck ;;
 	brew:cc) die "No C compiler was found. On macOS, run: xcode-select --install" ;;
 	brew:pip | brew:venv) echo python ;;
+	brew:npm) echo node ;;
 	brew:pactl) echo pulseaudio ;;
 	*:pactl) echo pulseaudio-utils ;;
 	*) echo "$1" ;;
