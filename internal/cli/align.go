@@ -3,16 +3,13 @@ package cli
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"captions/capture"
 	"captions/internal/engine"
 	"captions/internal/input"
 	"captions/internal/score"
@@ -81,11 +78,8 @@ func (a *app) align(ctx context.Context, fixture *input.Fixture, name string) ([
 	}
 	defer recognizer.Close()
 
-	timed, err := recognizer.Align(ctx, engine.StreamConfig{
-		Language: set.Language, Prompt: set.Prompt,
-		EndpointSilence: set.EndpointSilence, EndpointAuto: set.EndpointAuto,
-		MinSpeech: set.MinSpeech, SpeechPad: set.SpeechPad, VADThreshold: set.VADThreshold,
-	}, strings.Join(ref.Transcript, " "), monoReader(ctx, file))
+	timed, err := recognizer.Align(ctx, engine.StreamConfigOf(set),
+		strings.Join(ref.Transcript, " "), input.MonoReader(ctx, file))
 	for _, warning := range append(ref.Warnings, file.Warnings()...) {
 		a.log.Warn().Msg(warning)
 	}
@@ -94,22 +88,4 @@ func (a *app) align(ctx context.Context, fixture *input.Fixture, name string) ([
 		words[i] = score.Word{Text: strings.TrimSpace(w.Text), Start: w.Start.Duration(), End: w.End.Duration()}
 	}
 	return words, err
-}
-
-// monoReader gives audio piece by piece, as the recognizer hears it.
-func monoReader(ctx context.Context, audio capture.Audio) func() ([]float32, error) {
-	source, chunker := capture.Unpaced(audio, capture.Blocksize{Duration: time.Second}), capture.NewChunker(0)
-	return func() (pcm []float32, err error) {
-		var chunks []capture.Chunk
-		block, err := source.Read(ctx)
-		if err != nil {
-			chunks, err = chunker.Flush(time.Now()), fmt.Errorf("read the audio: %w", err)
-		} else {
-			chunks = chunker.Push(block)
-		}
-		for _, chunk := range chunks {
-			pcm = append(pcm, chunk.PCM...)
-		}
-		return pcm, err
-	}
 }

@@ -76,10 +76,7 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 	}
 	defer whisper.Close()
 	s.Recognizer, s.Log = server.Builtin{Engine: whisper}, a.log
-	s.Defaults = engine.StreamConfig{
-		Language: set.Language, Prompt: set.Prompt, EndpointSilence: set.EndpointSilence, EndpointAuto: set.EndpointAuto,
-		MinSpeech: set.MinSpeech, SpeechPad: set.SpeechPad, VADThreshold: set.VADThreshold, MaxLag: set.MaxLag,
-	}
+	s.Defaults = engine.StreamConfigOf(set)
 	if o.stdio {
 		return s.ServeConn(ctx, transport.AcceptPipe(a.stdin, keepOpen{a.stdout}, secure, s.MessageLimit()))
 	}

@@ -16,6 +16,14 @@ const defaultMaxLag = 3 * time.Second
 // Durations are rounded to the voice detector's frames. Under EndpointAuto, see endpoint.go.
 type StreamConfig = asr.Options
 
+// StreamConfigOf returns the speech settings.
+func StreamConfigOf(set settings.Set) StreamConfig {
+	return StreamConfig{
+		Language: set.Language, Prompt: set.Prompt, EndpointSilence: set.EndpointSilence, EndpointAuto: set.EndpointAuto,
+		MinSpeech: set.MinSpeech, SpeechPad: set.SpeechPad, VADThreshold: set.VADThreshold, MaxLag: set.MaxLag,
+	}
+}
+
 const (
 	frameSize   = silero.Frame
 	frameLength = frameSize * time.Second / model.SampleRate

@@ -167,6 +167,8 @@ func (s *fakeStream) Config() engine.StreamConfig { return s.cfg }
 func (s *fakeStream) Lag() time.Duration          { return time.Duration(s.waiting.Load()) * samplePeriod }
 func (s *fakeStream) Close()                      { close(s.closed) }
 
+func (s *fakeStream) Idle() bool { return false }
+
 func (s *fakeStream) KeepUntil(pos time.Duration) { s.keepUntil.Store(int64(pos)) }
 
 func (s *fakeStream) Feed(pcm []float32) {

@@ -85,13 +85,9 @@ func configure(set settings.Set, keyVariable string) (*Recognizer, error) {
 	if s.Dialect, err = set.ChosenDialect(); err != nil {
 		return nil, err
 	}
-	s.Options = asr.Options{
-		Language: withScript(set.Language), Prompt: set.Prompt,
-		EndpointSilence: set.EndpointSilence, MinSpeech: set.MinSpeech, SpeechPad: set.SpeechPad, VADThreshold: set.VADThreshold,
-		EndpointAuto:   set.EndpointAuto,
-		ClientEndpoint: s.Dialect.Batch || set.Endpoint == "client" && s.Dialect.CanForce,
-		MaxLag:         set.MaxLag, Wait: set.OnLag == "wait",
-	}
+	s.Options = engine.StreamConfigOf(set)
+	s.Options.Language, s.Options.Wait = withScript(set.Language), set.OnLag == "wait"
+	s.Options.ClientEndpoint = s.Dialect.Batch || set.Endpoint == "client" && s.Dialect.CanForce
 	if set.Given("model") {
 		s.Options.Model = set.Model
 	}

@@ -4,13 +4,10 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/subtle"
-	"errors"
 	"fmt"
 	stdlog "log"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,7 +16,6 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine"
-	"captions/transport"
 )
 
 // Defaults of a Server's limits.
@@ -41,6 +37,7 @@ type Stream interface {
 	Feed(pcm []float32)
 	Flush() error
 	Lag() time.Duration
+	Idle() bool
 	KeepUntil(position time.Duration)
 	Close()
 }
@@ -58,6 +55,8 @@ type Server struct {
 	Recognizer Recognizer
 	// Defaults fills in what a client's hello leaves out.
 	Defaults engine.StreamConfig
+	// Routes are the protocols offered beside the built-in one.
+	Routes []Route
 	// Token, if set, must come as a bearer token or as ?token=.
 	Token string
 	// Origins lists the web pages that may connect. Programs send no origin.
@@ -67,22 +66,21 @@ type Server struct {
 	MaxBacklog             time.Duration
 	Log                    zerolog.Logger
 
-	mu      sync.Mutex
-	clients int
+	once     sync.Once
+	stopping context.Context
+	requests sync.WaitGroup
+	mu       sync.Mutex
+	clients  int
 }
 
 // Serve accepts clients until ctx is done. Then it tells each to try again
 // later, and returns when all have left.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	var sessions sync.WaitGroup
+	s.once.Do(func() { s.stopping = ctx })
 	server := &http.Server{
 		ReadHeaderTimeout: helloTimeout,
 		ErrorLog:          stdlog.New(debugWriter{s.Log}, "", 0),
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			sessions.Add(1)
-			defer sessions.Done()
-			s.handle(ctx, w, r)
-		}),
+		Handler:           s.handler(),
 	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(listener) }()
@@ -96,51 +94,31 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if server.Shutdown(patience) != nil {
 		server.Close()
 	}
-	sessions.Wait() // Shutdown does not wait for WebSockets
+	s.requests.Wait() // Shutdown does not wait for WebSockets
 	return nil
 }
 
-func (s *Server) handle(ctx context.Context, w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/healthz" {
-		fmt.Fprintln(w, "ok")
-		return
-	}
-	if status, err := s.admit(r); err != nil {
-		s.Log.Warn().Str("client", r.RemoteAddr).Msg("refused: " + err.Error())
-		transport.Refuse(w, status, err.Error())
-		return
-	}
-	defer s.leave()
-	conn, err := transport.Accept(w, r, s.MessageLimit())
-	if err == nil {
-		err = s.ServeConn(ctx, conn)
-	}
-	s.Log.Debug().Str("client", r.RemoteAddr).Err(err).Msg("client left")
-}
-
 // admit takes one of the places for a client.
-func (s *Server) admit(r *http.Request) (status int, err error) {
-	if origin := r.Header.Get("Origin"); origin != "" && !slices.Contains(s.Origins, origin) {
-		return http.StatusForbidden, errors.New("this page's origin is not allowed; start the server with --allow-origin")
-	}
-	token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.URL.Query().Get("token"))
-	if s.Token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(s.Token)) != 1 {
-		return http.StatusUnauthorized, errors.New("the token is missing or wrong; give it in CAPTIONS_KEY or with --key-file")
-	}
+func (s *Server) admit(*Client) *Refusal {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if limit := cmp.Or(s.MaxClients, DefaultMaxClients); s.clients >= limit {
-		return http.StatusServiceUnavailable, fmt.Errorf("the server is full at %d clients; try later, or raise its --max-clients", limit)
+		return &Refusal{http.StatusServiceUnavailable, RefusedFull,
+			fmt.Sprintf("the server is full at %d clients; try later, or raise its --max-clients", limit)}
 	}
 	s.clients++
-	return 0, nil
+	return nil
 }
 
-func (s *Server) leave() {
+func (s *Server) leave(c *Client, reason error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clients--
+	c.log.Debug().Err(reason).Msg("client left")
 }
+
+// BacklogLimit returns the most audio that may wait for one client.
+func (s *Server) BacklogLimit() time.Duration { return cmp.Or(s.MaxBacklog, DefaultMaxBacklog) }
 
 // MessageLimit returns the size of the largest message that a client may send.
 func (s *Server) MessageLimit() int { return cmp.Or(s.MaxMessage, DefaultMaxMessage) }

@@ -38,6 +38,7 @@ func (s stuck) Feed([]float32)              { <-s.release }
 func (stuck) Flush() error                  { return nil }
 func (stuck) KeepUntil(time.Duration)       {}
 func (stuck) Lag() time.Duration            { return 0 }
+func (stuck) Idle() bool                    { return true }
 func (stuck) Close()                        {}
 
 // start serves on loopback, and returns the address and a function that shuts down.

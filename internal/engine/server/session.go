@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,8 @@ import (
 	"captions/asr/wire"
 	"captions/transport"
 )
+
+const ownProtocol = "captions"
 
 const (
 	helloTimeout = 10 * time.Second
@@ -69,8 +72,22 @@ type session struct {
 
 // ServeConn serves one client until it leaves or ctx is done.
 func (s *Server) ServeConn(ctx context.Context, conn transport.Conn) error {
+	s.once.Do(func() { s.stopping = ctx })
+	return s.converse(s.newClient(Route{Protocol: ownProtocol}, "stdin"), conn)
+}
+
+func (s *Server) serveOwn(client *Client, w http.ResponseWriter, r *http.Request) error {
+	conn, err := transport.Accept(w, r, s.MessageLimit())
+	if err != nil {
+		return err
+	}
+	return s.converse(client, conn)
+}
+
+func (s *Server) converse(client *Client, conn transport.Conn) error {
+	ctx := client.Context()
 	c := &session{
-		conn: conn, maxBacklog: cmp.Or(s.MaxBacklog, DefaultMaxBacklog),
+		conn: conn, maxBacklog: s.BacklogLimit(),
 		jobs: make(chan job, replyBacklog), replies: make(chan []byte, replyBacklog),
 	}
 	c.over, c.stop = context.WithCancelCause(context.Background())
@@ -79,7 +96,7 @@ func (s *Server) ServeConn(ctx context.Context, conn transport.Conn) error {
 	defer conn.Close()
 	writer.Go(c.write)
 
-	if err := c.greet(ctx, s); err != nil {
+	if err := c.greet(ctx, client); err != nil {
 		c.stop(err)
 	} else {
 		reader.Go(func() { c.stop(c.read(s.MessageLimit())) })
@@ -96,7 +113,8 @@ func (s *Server) ServeConn(ctx context.Context, conn transport.Conn) error {
 	return nil
 }
 
-func (c *session) greet(ctx context.Context, s *Server) error {
+func (c *session) greet(ctx context.Context, client *Client) error {
+	s := client.server
 	ctx, cancel := context.WithTimeout(ctx, helloTimeout)
 	defer cancel()
 	keep := context.AfterFunc(ctx, func() { c.conn.Close() })
@@ -112,9 +130,7 @@ func (c *session) greet(ctx context.Context, s *Server) error {
 	if hello.Version > wire.Version {
 		return &refusal{code: transport.ClosePolicy, reason: fmt.Sprintf("this server speaks protocol %d, not %d; upgrade it", wire.Version, hello.Version)}
 	}
-	cfg := s.Defaults.WithWire(hello.Settings)
-	cfg.MaxLag = min(cfg.MaxLag, c.maxBacklog)
-	if c.stream, err = s.Recognizer.NewStream(cfg, c.emit, c.notify); err != nil {
+	if c.stream, err = client.NewStream(s.Defaults.WithWire(hello.Settings), c.emit, c.notify); err != nil {
 		return &refusal{code: transport.ClosePolicy, reason: err.Error()}
 	}
 	c.expectOld(0, *hello.Backlog.Duration())
