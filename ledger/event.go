@@ -51,6 +51,7 @@ const (
 	TypeTurn        Type = "turn"         // Turn
 	TypeReference   Type = "reference"    // Reference; before the text that it times
 	TypeEdit        Type = "edit"         // Edit
+	TypeTranslation Type = "translation"  // Translation
 	TypeEnd         Type = "end"          // End; absent when the run was cut short
 )
 
@@ -71,6 +72,8 @@ type Event struct {
 	Reference  *Reference  `json:"reference,omitempty"`
 	Edit       *Edit       `json:"edit,omitempty"`
 	End        *End        `json:"end,omitempty"`
+
+	Translation *Translation `json:"translation,omitempty"`
 }
 
 // Reasons that an utterance ended, where the server says.
@@ -218,6 +221,8 @@ func (e *Event) complete() bool {
 		return e.Reference != nil
 	case TypeEdit:
 		return e.Edit != nil
+	case TypeTranslation:
+		return e.Translation != nil
 	case TypeEnd:
 		return e.End != nil
 	}

@@ -32,6 +32,8 @@ type Header struct {
 	Loopback        bool   `json:"loopback"`
 	Streams         int    `json:"streams"`
 	Model           string `json:"model"`
+	// Tracks has the language codes that the run translates into.
+	Tracks []string `json:"tracks,omitempty"`
 
 	Build Build `json:"build"`
 	Host  Host  `json:"host"`

@@ -66,6 +66,9 @@ func (a *Analysis) Update(e Event) Update {
 		u.Caption = e.Edit.Line.caption(true)
 		u.Caption.Edited = true
 	}
+	if e.Translation != nil {
+		u.Caption = e.Translation.Caption()
+	}
 	return u
 }
 
