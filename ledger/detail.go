@@ -6,7 +6,8 @@ package ledger
 type Detail struct {
 	// Words is nil when the server gives no word times.
 	Words *Words `json:"words,omitempty"`
-	// Speaker is the server's label for the voice, if it has one.
+	// Speaker labels the voice, if the server or the client tells voices apart. A final
+	// in a ledger has one voice: the client cuts it where the speaker changes.
 	Speaker string `json:"speaker,omitempty"`
 	// Passes has the end of the audio of each pass that finished since the last
 	// text, whether or not it found anything new. It is nil when the server does not tell.
@@ -21,6 +22,8 @@ type Word struct {
 	Text  string `json:"text"`
 	Start Micros `json:"start"`
 	End   Micros `json:"end"`
+	// Speaker is the server's label for the voice of this word, if it has one.
+	Speaker string `json:"speaker,omitempty"`
 }
 
 // Words are a text's words in order. They are held by pointer, which keeps the

@@ -41,10 +41,14 @@ func TestUncaptionedSpeech(t *testing.T) {
 			s.pass(TypeFinal, 7500, "a b c d", joined(said(1000, "a b"), said(6200, "c d")))
 		}, "[0:01.8 to 0:06.2] 4200", TimedByServer},
 		{"under a stretched word", func(s *story) {
-			s.pass(TypeFinal, 7500, "a b", &Words{{"a", 1000 * milli, 1400 * milli}, {"b", 1400 * milli, 7000 * milli}})
+			s.pass(TypeFinal, 7500, "a b", &Words{
+				{Text: "a", Start: 1000 * milli, End: 1400 * milli}, {Text: "b", Start: 1400 * milli, End: 7000 * milli},
+			})
 		}, "[0:01.4 to 0:06.4] 4800", TimedByServer},
 		{"after a word with an absurd time", func(s *story) {
-			s.pass(TypeFinal, 2000, "a b", &Words{{"a", second, 1400 * milli}, {"b", 1400 * second, 1800 * second}})
+			s.pass(TypeFinal, 2000, "a b", &Words{
+				{Text: "a", Start: second, End: 1400 * milli}, {Text: "b", Start: 1400 * second, End: 1800 * second},
+			})
 		}, "[0:02.0 to 0:07.0] 4800", TimedByServer},
 		{"a second is not enough", func(s *story) { s.final(7500, 2000, all) }, "[] 0", TimedByServer},
 		{"erased by a blank final", func(s *story) {

@@ -10,6 +10,8 @@ type Utterance struct {
 	Number   int    `json:"number"`
 	Text     string `json:"text"`
 	Language string `json:"language,omitempty"`
+	// Speaker is the label of the one voice that said it, if voices are told apart.
+	Speaker string `json:"speaker,omitempty"`
 	// An utterance that is not valid has a Reason, and stays out of percentiles.
 	Valid  bool   `json:"valid"`
 	Reason string `json:"reason,omitempty"`
@@ -134,7 +136,7 @@ type turn struct {
 func (t *timeline) measure(u *turn, s speech) Utterance {
 	final := u.final
 	out := Utterance{
-		Number: final.Utterance, Text: final.Text.Text, Language: final.Language, Valid: true,
+		Number: final.Utterance, Text: final.Text.Text, Language: final.Language, Speaker: final.Speaker, Valid: true,
 		Server: u.connection.Server, Basis: u.connection.Basis,
 		Audio: Span{s.from.Millis(), s.to.Millis()}, Speech: []Span{},
 		FinalAt: final.at.Millis(), FirstToFinal: new((final.at - u.first.at).Millis()),

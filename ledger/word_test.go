@@ -15,7 +15,7 @@ func said(from Micros, text string) *Words {
 	var words Words
 	for i, t := range tokenize(text) {
 		start := (from + 400*Micros(i)) * milli
-		words = append(words, Word{t.text, start, start + 400*milli})
+		words = append(words, Word{Text: t.text, Start: start, End: start + 400*milli})
 	}
 	return &words
 }
@@ -136,7 +136,9 @@ func TestWordsAreFollowedOnTheScreen(t *testing.T) {
 			s.partial(1400, "a").final(2500, 1000, "a b").last().Reason = EndedByFlush
 		}, "a=110/110/- b=-/-/-", 0},
 		{"characters share their word's time", func(s *story) {
-			s.partial(1400, "你").pass(TypeFinal, 2500, "你好。", &Words{{"你好", 1000 * milli, 1800 * milli}})
+			s.partial(1400, "你").pass(TypeFinal, 2500, "你好。", &Words{
+				{Text: "你好", Start: 1000 * milli, End: 1800 * milli},
+			})
 		}, "你=110/110/1210 好。=810/810/810", 0},
 		{"no times", func(s *story) { s.partial(1400, "x").pass(TypeFinal, 2500, "a", nil) }, "a=-/-/-", 1},
 	} {
@@ -172,7 +174,7 @@ func TestPartsOfAWordsWait(t *testing.T) {
 		s := newStory(5*second).speak(1000, 1800).partial(1900, "a")
 		partial := s.last()
 		partial.Passes = &Positions{1300 * milli, 1500 * milli, 1700 * milli, 1900 * milli}
-		s.pass(TypeFinal, 2500, "a", &Words{{"a", 1000 * milli, 1395 * milli}})
+		s.pass(TypeFinal, 2500, "a", &Words{{Text: "a", Start: 1000 * milli, End: 1395 * milli}})
 		test.edit(s, partial)
 		var got []string
 		summary := s.run().Summary
