@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"captions/internal/audioapi"
 	"captions/transport"
 )
 
@@ -57,7 +58,7 @@ func openBatch(ctx context.Context, target transport.Target, options Options) (S
 		return nil, &ServerError{Reason: "the dialect openai-http needs an http:// or https:// address"}
 	}
 	setKey(&target, "Bearer ", options.Key)
-	setDefaults(&target, "/v1/audio/transcriptions", nil)
+	setDefaults(&target, audioapi.TranscriptionsPath, nil)
 	b := &batch{
 		session: newSession(target, options), target: target, client: target.Client(), options: options,
 		posts: make(chan *post, maxPosts-1), clock: clock{rate: batchRate},

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"captions/internal/audioapi"
 	"captions/ledger"
 	"captions/transport"
 )
@@ -112,7 +113,7 @@ func (b *batch) request(p *post, pcm []float32, withWords bool) error {
 	p.result.Detail = p.result.Moved(func(pos ledger.Micros, _ bool) ledger.Micros {
 		return pos + ledger.ToMicros(*p.result.Start)
 	})
-	if ms, err := strconv.ParseInt(response.Header.Get("openai-processing-ms"), 10, 32); err == nil {
+	if ms, err := strconv.ParseInt(response.Header.Get(audioapi.HeaderProcessing), 10, 32); err == nil {
 		p.result.Compute = new(time.Duration(ms) * time.Millisecond)
 	}
 	return nil
@@ -121,11 +122,7 @@ func (b *batch) request(p *post, pcm []float32, withWords bool) error {
 // transcribed returns an answer's text, on one line, and its words. OpenAI lists
 // them for the whole clip; whisper.cpp lists each segment's tokens.
 func transcribed(answer []byte) (text string, words []TimedWord, ok bool) {
-	var reply struct {
-		Text     string
-		Words    []TimedWord
-		Segments []struct{ Words []TimedWord }
-	}
+	var reply audioapi.Verbose[TimedWord]
 	if !Decode(transport.Message{Data: answer}, &reply) || gjson.GetBytes(answer, "text").Type != gjson.String {
 		return "", nil, false
 	}
@@ -140,10 +137,11 @@ func transcribed(answer []byte) (text string, words []TimedWord, ok bool) {
 // fields returns a request's settings; an empty one is not sent.
 func (b *batch) fields(withWords bool) map[string]string {
 	fields := map[string]string{
-		"model": b.model, "language": b.options.LanguageCode(), "prompt": b.options.Prompt, "response_format": "json",
+		"model": b.model, "language": b.options.LanguageCode(), "prompt": b.options.Prompt,
+		"response_format": audioapi.FormatJSON,
 	}
 	if withWords {
-		fields["response_format"], fields["timestamp_granularities[]"] = "verbose_json", "word"
+		fields["response_format"], fields["timestamp_granularities[]"] = audioapi.FormatVerbose, "word"
 	}
 	if b.isWhisperCpp() {
 		fields["language"] = cmp.Or(fields["language"], "auto") // its default is English

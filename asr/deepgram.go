@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"captions/internal/deepgramapi"
 	"captions/transport"
 )
 
@@ -29,6 +30,7 @@ type deepgram struct {
 	Kit
 	query              url.Values
 	genuine, imitation bool
+	model              string // the one that answers, if the server says
 	started            time.Time
 	// frozen joins the windows that are final; interim is the text of the one that is not.
 	frozen   Result
@@ -44,13 +46,15 @@ func (d *deepgram) Prepare(target *transport.Target) {
 		hotWords = "keyterm"
 	}
 	setKey(target, "Token ", o.Key)
-	d.query = setDefaults(target, "/v1/listen", url.Values{
+	d.query = setDefaults(target, deepgramapi.Path, url.Values{
 		"encoding": {"linear16"}, "sample_rate": {"16000"}, "channels": {"1"}, "interim_results": {"true"},
 		"punctuate": {"true"}, "model": {model}, "language": {o.LanguageCode()}, hotWords: o.HotWords(),
 		"endpointing":      {milliseconds(max(silence, 10*time.Millisecond))},
 		"utterance_end_ms": {milliseconds(min(silence+time.Second, 5*time.Second))},
 	})
-	target.OnAnswer = func(header http.Header) { d.genuine = header.Get("dg-request-id") != "" }
+	target.OnAnswer = func(header http.Header) {
+		d.genuine, d.model = header.Get(deepgramapi.HeaderRequestID) != "", header.Get(deepgramapi.HeaderModel)
+	}
 }
 
 func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
@@ -71,16 +75,16 @@ func (d *deepgram) becomeReady() {
 		d.info.setSilence(time.Duration(ms) * time.Millisecond)
 	}
 	if !d.imitation {
-		d.info.Model = d.query.Get("model")
+		d.info.Model = cmp.Or(clip(d.model, maxRemark), d.query.Get("model"))
 		d.info.Effective["model"], d.info.Effective["prompt"] = d.info.Model, d.Options.Prompt
 	}
 }
 
-func (d *deepgram) End() { d.SendText(`{"type":"CloseStream"}`) }
+func (d *deepgram) End() { d.SendJSON(deepgramapi.Control{Type: deepgramapi.TypeCloseStream}) }
 
 func (d *deepgram) Force() {
 	if !d.imitation {
-		d.SendText(`{"type":"Finalize"}`)
+		d.SendJSON(deepgramapi.Control{Type: deepgramapi.TypeFinalize})
 	} else if d.info.Silence != nil {
 		d.SendSilence(*d.info.Silence + silenceFrame)
 	}
@@ -94,18 +98,10 @@ func (d *deepgram) Tick() error {
 	return nil
 }
 
+// deepgramReply holds any message: Results, or the description of an error.
 type deepgramReply struct {
-	Type, Description string
-	Start, Duration   float64
-	IsFinal           bool `json:"is_final"`
-	SpeechFinal       bool `json:"speech_final"`
-	FromFinalize      bool `json:"from_finalize"`
-	Channel           struct {
-		Alternatives []struct {
-			Transcript string
-			Words      []TimedWord
-		}
-	}
+	deepgramapi.Results[TimedWord]
+	Description string
 }
 
 func (d *deepgram) Parse(m transport.Message) error {
@@ -114,21 +110,21 @@ func (d *deepgram) Parse(m transport.Message) error {
 		return nil
 	}
 	switch reply.Type {
-	case "Metadata":
+	case deepgramapi.TypeMetadata:
 		d.routine = true
 		if d.info == nil {
 			d.imitation = true
 			d.becomeReady()
 		}
-	case "Error": // the close that follows says whether it is fatal
+	case deepgramapi.TypeError: // the close that follows says whether it is fatal
 		d.complaint = reply.Description
 		d.Warn(reply.Description)
-	case "UtteranceEnd":
+	case deepgramapi.TypeUtteranceEnd:
 		// The imitation sends it whenever its decoder lags.
 		if !d.imitation && d.interim == "" && d.frozen.Text != "" {
 			d.finish(d.frozen)
 		}
-	case "Results":
+	case deepgramapi.TypeResults:
 		if len(reply.Channel.Alternatives) > 0 {
 			d.window(reply)
 		}

@@ -107,7 +107,7 @@ func (r *realtime) endTurn(last bool) {
 	}
 	if held := r.Position() - r.committedTo; held > 0 {
 		r.sendSilence(leastCommit-held, leastCommit)
-		r.SendText(`{"type":"input_audio_buffer.commit"}`)
+		r.SendJSON(realtimeapi.ClientEvent{Type: realtimeapi.TypeCommit})
 		r.commits = append(r.commits[max(0, len(r.commits)-remembered):], force{at: r.Position(), flush: last})
 		r.committedTo, r.uncommitted = r.Position(), false
 	}
@@ -131,13 +131,18 @@ func (r *realtime) Parse(m transport.Message) error {
 	if !Decode(m, &e) {
 		return nil
 	}
-	switch kind := strings.TrimPrefix(e.Type, "transcription_"); {
-	case kind == "session.created" && r.planned == nil:
+	switch kind := strings.TrimPrefix(e.Type, realtimeapi.BetaPrefix); {
+	case kind == realtimeapi.TypeCreated && r.planned == nil:
 		conversation := e.Type == kind && e.Session.Type != "transcription"
 		r.configure(conversation, conversation && !strings.HasPrefix(e.Session.ID, "sess_"))
-	case kind == "session.updated":
+	case kind == realtimeapi.TypeUpdated:
+		// A server may answer with another model than the one asked for.
+		if model := e.Session.Audio.Input.Transcription.Model; model != "" && r.planned != nil && r.planned.Model != "" {
+			r.planned.Model = clip(model, maxRemark)
+			r.planned.Effective["model"] = r.planned.Model
+		}
 		r.routine, r.info = true, r.planned
-	case kind == "error":
+	case kind == realtimeapi.TypeError:
 		return r.failure(e.Error)
 	case strings.HasPrefix(kind, "response.") && strings.HasSuffix(kind, ".delta"):
 		r.reopenable = nil // an answered turn is closed for good

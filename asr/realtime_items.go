@@ -43,15 +43,14 @@ func (s *items) find(id string) *item {
 func (r *realtime) unfinished() bool { return r.passed < r.count }
 
 func (r *realtime) itemEvent(e realtimeapi.ServerEvent) {
-	const transcription = "conversation.item.input_audio_transcription."
 	switch e.Type {
-	case "input_audio_buffer.speech_started":
+	case realtimeapi.TypeSpeechStarted:
 		it := r.find(e.Item)
 		it.End, it.Endpoint = nil, nil
 		if it.Start == nil && e.Start != nil {
 			it.Start = r.millis(*e.Start)
 		}
-	case "input_audio_buffer.speech_stopped":
+	case realtimeapi.TypeSpeechStopped:
 		if it := r.find(e.Item); e.End != nil { // which includes the silence wait
 			it.Endpoint, it.Reason = r.millis(*e.End), reasonSilence
 			it.End = it.Endpoint
@@ -59,22 +58,22 @@ func (r *realtime) itemEvent(e realtimeapi.ServerEvent) {
 				it.Reason = reasonFlush
 			}
 		}
-	case "input_audio_buffer.committed":
+	case realtimeapi.TypeCommitted:
 		it := r.find(e.Item)
 		if !it.committed && len(r.commits) > 0 {
 			it.Result, r.commits = r.commits[0].answeredBy(it.Result), r.commits[1:]
 			it.End = it.Endpoint
 		}
 		it.committed = true
-	case transcription + "delta":
+	case realtimeapi.TypeDelta:
 		it := r.find(e.Item)
 		it.Text = clip(it.Text+e.Delta, maxText)
 		r.queue(it, Result{Text: it.Text, Start: it.Start})
-	case transcription + "completed":
+	case realtimeapi.TypeCompleted:
 		it := r.find(e.Item)
 		it.Text, it.Final = cleanText(e.Transcript), true
 		r.queue(it, it.Result)
-	case transcription + "failed":
+	case realtimeapi.TypeFailed:
 		it := r.find(e.Item)
 		it.Final, it.Error = true, "the server failed to transcribe it: "+clip(e.Error.Message, maxText)
 		r.Warn(it.Error)
