@@ -25,17 +25,14 @@ build:
 	CGO_ENABLED=1 go build -ldflags "-X captions/internal/cli.version=$(VERSION)" -o bin/captions .
 
 setup: build
-	@scripts/need.sh pip
 	bin/captions setup
 
 # A first run fetches only the small model; setup may choose a larger one.
 run: build
-	@scripts/need.sh pip
 	bin/captions live --or-demo $(ARGS)
 
 # Where PulseAudio cannot be installed beside PipeWire, the other tests still run.
 test: build
-	@scripts/need.sh pip
 	bin/captions setup --preset balanced
 	@$(MAKE) --no-print-directory test-tools || echo "Tests that need the missing tools will be skipped." >&2
 	go test -race -p 1 -timeout 30m ./...
@@ -90,7 +87,6 @@ docs: build
 	mv bin/settings.md docs/settings.md
 
 dist: build
-	@scripts/need.sh pip
 	scripts/dist.sh
 
 clean:

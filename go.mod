@@ -29,6 +29,7 @@ require (
 	github.com/x448/float16 v0.8.4
 	github.com/yalue/onnxruntime_go v1.38.0
 	github.com/zaf/g711 v1.4.0
+	golang.org/x/net v0.61.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.48.0
 	golang.org/x/text v0.44.0

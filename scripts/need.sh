@@ -26,7 +26,6 @@ present() {
 	case $1 in
 	cc) has "${CC:-cc}" ;;
 	portaudio) pkg-config --exists portaudio-2.0 ;;
-	pip) python3 -m pip --version ;;
 	venv) python3 -c 'import ensurepip, venv' ;;
 	chromium) has chromium || has chromium-browser || has google-chrome ;;
 	# The virtual microphone exists on Linux only.
@@ -46,7 +45,6 @@ packages() {
 	case $manager:$1 in
 	apt-get:cc) echo gcc libc6-dev ;;
 	apt-get:portaudio) echo portaudio19-dev ;;
-	apt-get:pip | dnf:pip) echo python3-pip ;;
 	apt-get:venv) echo python3-venv ;;
 	apt-get:alsa-pulse) echo libasound2-plugins ;;
 	apt-get:shasum) echo perl ;;
@@ -59,8 +57,8 @@ packages() {
 	dnf:ffmpeg) echo ffmpeg-free ;;
 	dnf:shellcheck) echo ShellCheck ;;
 	brew:cc) die "No C compiler was found. On macOS, run: xcode-select --install" ;;
-	brew:pip | brew:venv) echo python ;;
 	brew:npm) echo node ;;
+	brew:venv) echo python ;;
 	brew:pactl) echo pulseaudio ;;
 	*:pactl) echo pulseaudio-utils ;;
 	*) echo "$1" ;;

@@ -1,12 +1,10 @@
 package assets
 
 import (
-	"archive/zip"
 	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -144,46 +142,11 @@ func TestRefusalsAndBeingOfflineNameARemedy(t *testing.T) {
 	h := newHub(t, serveWeights)
 	t.Setenv("HF_TOKEN", token+"_expired")
 	wantFailure(t, Store{Dir: t.TempDir()}, "401 Unauthorized; check the name")
+	if testing.Short() {
+		return // an absent server is waited for
+	}
 	h.api.Close()
 	wantFailure(t, Store{Dir: t.TempDir()}, "when online")
-}
-
-func TestWheelComesThroughPipAndIsChecked(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs pip")
-	}
-	var archive bytes.Buffer
-	files := zip.NewWriter(&archive)
-	for name, content := range map[string]string{
-		"pkg/data/vad.onnx": "pkg/data/vad.onnx", "pkg/LICENSE": "free",
-		"a_b-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: a-b\nVersion: 1.0\n", "a_b-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\n",
-	} {
-		file, err := files.Create(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, _ = io.WriteString(file, content)
-	}
-	if err := files.Close(); err != nil {
-		t.Fatal(err)
-	}
-	folder := t.TempDir()
-	if err := os.WriteFile(filepath.Join(folder, "a_b-1.0-py3-none-any.whl"), archive.Bytes(), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PIP_NO_INDEX", "1")
-	t.Setenv("PIP_FIND_LINKS", folder)
-
-	s := Store{Dir: t.TempDir()}
-	w := wheel{project: "a-b", version: "1.0", tags: "py3-none-any", sha256: strings.Repeat("0", 64), member: "pkg/data/vad.onnx", licences: []string{"pkg/LICENSE"}}
-	if _, err := s.unpacked(t.Context(), w); err == nil || !strings.Contains(strings.ToLower(err.Error()), "hash") {
-		t.Errorf("a wheel with the wrong hash gave %v", err)
-	}
-	w.sha256 = fmt.Sprintf("%x", sha256.Sum256(archive.Bytes()))
-	file, err := s.unpacked(t.Context(), w)
-	if got, _ := os.ReadFile(file); err != nil || string(got) != w.member || !exists(filepath.Join(filepath.Dir(file), "LICENSE")) {
-		t.Errorf("unpacked %q, %v", got, err)
-	}
 }
 
 func TestAFileBesideTheExecutableComesFirst(t *testing.T) {

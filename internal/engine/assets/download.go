@@ -11,15 +11,14 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 )
 
-const (
-	patience = 2 * time.Minute // of silence from a server
-	attempts = 5               // at a download that keeps breaking off
-)
+// patience is how long a server may send nothing.
+const patience = 30 * time.Second
 
 var errStalled = fmt.Errorf("the server sent nothing for %v", patience)
 
@@ -33,8 +32,9 @@ type remote struct {
 
 // A statusError is a server's refusal.
 type statusError struct {
-	host string
-	code int
+	host       string
+	code       int
+	retryAfter time.Duration
 }
 
 func (e *statusError) Error() string {
@@ -74,11 +74,16 @@ func (r remote) request(ctx context.Context, method string, offset int64) (*http
 	}}
 	resp, err := client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok { // its URL may be a signed one
-		return nil, fmt.Errorf("cannot reach %s: %w", req.URL.Host, failure.Err)
+		cause := cmp.Or(context.Cause(ctx), failure.Err)
+		if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) || failure.Timeout() {
+			cause = fmt.Errorf("the connection %w: %w", errBrokeOff, cause)
+		}
+		return nil, fmt.Errorf("cannot reach %s: %w", req.URL.Host, cause)
 	}
 	if err == nil && resp.StatusCode >= http.StatusBadRequest {
 		resp.Body.Close()
-		return nil, &statusError{req.URL.Host, resp.StatusCode}
+		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
+		return nil, &statusError{req.URL.Host, resp.StatusCode, time.Duration(seconds) * time.Second}
 	}
 	return resp, err
 }
@@ -90,14 +95,17 @@ func (s Store) download(ctx context.Context, r remote, path string) error {
 		return err
 	}
 	defer file.Close()
-	for attempt := 1; ; attempt++ {
-		received, err := s.resume(ctx, r, file)
-		if err == nil {
-			break
-		}
-		if received == 0 || attempt == attempts || ctx.Err() != nil {
-			return err
-		}
+	// Only a longer file is progress: a server that ignores ranges may break off at the same place for ever.
+	var longest int64
+	err = s.retry(ctx, func() (bool, error) {
+		err := s.resume(ctx, r, file)
+		size, _ := file.Seek(0, io.SeekEnd)
+		grew := size > longest
+		longest = max(longest, size)
+		return grew, err
+	})
+	if err != nil {
+		return err
 	}
 	if r.sha256 != "" {
 		hash := sha256.New()
@@ -112,8 +120,8 @@ func (s Store) download(ctx context.Context, r remote, path string) error {
 	return file.Sync()
 }
 
-// resume appends what the file lacks, and returns how much arrived.
-func (s Store) resume(ctx context.Context, r remote, file *os.File) (int64, error) {
+// resume appends what the file lacks.
+func (s Store) resume(ctx context.Context, r remote, file *os.File) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(patience, func() { cancel(errStalled) })
@@ -121,14 +129,14 @@ func (s Store) resume(ctx context.Context, r remote, file *os.File) (int64, erro
 
 	offset, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	resp, err := r.request(ctx, http.MethodGet, offset)
 	if status(err) == http.StatusRequestedRangeNotSatisfiable {
-		return 0, nil // all of it is here
+		return nil // all of it is here
 	}
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusPartialContent {
@@ -137,16 +145,19 @@ func (s Store) resume(ctx context.Context, r remote, file *os.File) (int64, erro
 			err = file.Truncate(0)
 		}
 		if err != nil {
-			return 0, err
+			return err
 		}
 	}
 
 	bar := s.newBar(r.name, offset, resp.ContentLength)
-	received, err := io.Copy(io.MultiWriter(file, bar, watchdog{stall}), resp.Body)
-	if err != nil {
-		return received, fmt.Errorf("the download of %s broke off: %w", r.name, cmp.Or(context.Cause(ctx), err))
+	_, err = io.Copy(io.MultiWriter(file, bar, watchdog{stall}), resp.Body)
+	if err != nil && bar != io.Discard {
+		s.Say("") // what follows is not part of the bar
 	}
-	return received, nil
+	if err == nil || errors.As(err, new(*os.PathError)) { // the disk's fault
+		return err
+	}
+	return fmt.Errorf("the download of %s %w: %w", r.name, errBrokeOff, cmp.Or(context.Cause(ctx), err))
 }
 
 // A watchdog puts off its timer whenever it is written to.

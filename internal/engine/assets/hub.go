@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	commitHeader = "X-Repo-Commit"
-	weightsFile  = model.WeightsFile
-	vocabFile    = "vocab.json"
+	commitHeader  = "X-Repo-Commit"
+	weightsFile   = model.WeightsFile
+	vocabFile     = "vocab.json"
+	tokenizerFile = "tokenizer.json"
 
 	multilingualVocab = "8f680bba319e01a653d2e8a5dbc17a9157179e0576e6ce74ce0c06356c6e24f9"
 )
@@ -109,6 +110,8 @@ func (s Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error) 
 	switch code := status(err); {
 	case err == nil || Damaged(err):
 		return c, err
+	case errors.Is(err, errHubOffline):
+		return c, fmt.Errorf("fetch model %s: %w; unset it, or give --model a folder", id, err)
 	case code == http.StatusUnauthorized || code == http.StatusForbidden || code == http.StatusNotFound:
 		return c, fmt.Errorf("fetch model %s: %w; check the name, that it has safetensors weights, "+
 			"and HF_TOKEN if it is private", id, err)
@@ -144,7 +147,7 @@ func hubFile(id, revision, file string) remote {
 	return remote{
 		name:  id[strings.Index(id, "/")+1:] + "/" + file,
 		url:   strings.Join([]string{endpoint, id, "resolve", revision, file}, "/"),
-		token: strings.TrimSpace(os.Getenv("HF_TOKEN")),
+		token: hubToken(id),
 	}
 }
 
@@ -158,23 +161,14 @@ func (s Store) repository(ctx context.Context, id string) (Checkpoint, error) {
 		}
 	}
 	c := Checkpoint{Name: id, Dir: filepath.Join(home, p.revision), Revision: p.revision}
-	fetch := func(file, hash string) error {
-		r := hubFile(id, p.revision, file)
-		r.sha256 = hash
-		return s.ensure(ctx, filepath.Join(c.Dir, file), hash, func(partial string) error {
-			return s.download(ctx, r, partial)
-		})
-	}
+	fetch := func(file, hash string) error { return s.fetch(ctx, c, file, hash) }
 
 	err := fetch("config.json", p.config)
 	if err == nil {
 		err = fetch("generation_config.json", p.generation)
 	}
-	if err == nil && !exists(filepath.Join(c.Dir, "tokenizer.json")) {
-		err = fetch(vocabFile, p.vocab)
-		if status(err) == http.StatusNotFound {
-			err = fetch("tokenizer.json", "")
-		}
+	if err == nil && !exists(filepath.Join(c.Dir, tokenizerFile)) {
+		err = s.vocabulary(ctx, c, p.vocab)
 	}
 	switch {
 	case err != nil:
@@ -188,6 +182,42 @@ func (s Store) repository(ctx context.Context, id string) (Checkpoint, error) {
 	return c, s.shards(ctx, c)
 }
 
+// fetch gets a file of a checkpoint, from the Hugging Face cache if it is there. hash may be unknown.
+func (s Store) fetch(ctx context.Context, c Checkpoint, file, hash string) error {
+	return s.ensure(ctx, filepath.Join(c.Dir, file), hash, func(partial string) (err error) {
+		r := hubFile(c.Name, c.Revision, file)
+		isWeights := filepath.Ext(file) == filepath.Ext(weightsFile)
+		if hubCacheOf(c.Name).copy(c.Revision, file, hash, partial) {
+			if isWeights {
+				s.Say("Copied %s from the Hugging Face cache", r.name)
+			}
+			return nil
+		}
+		if hubOffline() {
+			return errHubOffline
+		}
+		r.sha256 = hash
+		if hash == "" && isWeights {
+			if _, r.sha256, err = s.describe(ctx, r); err != nil {
+				return err
+			}
+		}
+		return s.download(ctx, r, partial)
+	})
+}
+
+// vocabulary gets one of the two files that may hold a checkpoint's tokens.
+func (s Store) vocabulary(ctx context.Context, c Checkpoint, hash string) error {
+	cache := hubCacheOf(c.Name)
+	haveVocab := exists(filepath.Join(c.Dir, vocabFile)) || exists(cache.path(c.Revision, vocabFile))
+	if haveVocab || !exists(cache.path(c.Revision, tokenizerFile)) {
+		if err := s.fetch(ctx, c, vocabFile, hash); status(err) != http.StatusNotFound {
+			return err
+		}
+	}
+	return s.fetch(ctx, c, tokenizerFile, "")
+}
+
 // shards fetches the files that a checkpoint's index lists.
 func (s Store) shards(ctx context.Context, c Checkpoint) error {
 	files, err := model.WeightFiles(c.Dir)
@@ -195,14 +225,7 @@ func (s Store) shards(ctx context.Context, c Checkpoint) error {
 		return err
 	}
 	for _, file := range files {
-		err := s.Ensure(ctx, filepath.Join(c.Dir, file), func(partial string) (err error) {
-			r := hubFile(c.Name, c.Revision, file)
-			if _, r.sha256, err = r.describe(ctx); err != nil {
-				return err
-			}
-			return s.download(ctx, r, partial)
-		})
-		if err != nil {
+		if err := s.fetch(ctx, c, file, ""); err != nil {
 			return err
 		}
 	}
@@ -210,34 +233,53 @@ func (s Store) shards(ctx context.Context, c Checkpoint) error {
 }
 
 // describe asks the hub for a file's revision and, if it is large, its SHA-256.
-func (r remote) describe(ctx context.Context) (revision, hash string, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errStalled)
-	defer cancel()
-	resp, err := r.request(ctx, http.MethodHead, 0)
+func (s Store) describe(ctx context.Context, r remote) (revision, hash string, err error) {
+	if hubOffline() {
+		return "", "", errHubOffline
+	}
+	var header http.Header
+	err = s.retry(ctx, func() (bool, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, patience, errStalled)
+		defer cancel()
+		resp, err := r.request(ctx, http.MethodHead, 0)
+		if err != nil {
+			return false, err
+		}
+		header = resp.Header
+		return true, resp.Body.Close()
+	})
 	if err != nil {
 		return "", "", err
 	}
-	defer resp.Body.Close()
-	revision = resp.Header.Get(commitHeader)
+	revision = header.Get(commitHeader)
 	if !commitID.MatchString(revision) {
 		return "", "", errors.New("the server did not name a revision, as a model hub does")
 	}
 	// A large file's ETag is its SHA-256.
-	return revision, sha256Hex.FindString(cmp.Or(resp.Header.Get("X-Linked-Etag"), resp.Header.Get("Etag"))), nil
+	return revision, sha256Hex.FindString(cmp.Or(header.Get("X-Linked-Etag"), header.Get("Etag"))), nil
+}
+
+// currentPin pins a repository as the Hugging Face cache has it, or else as the hub does.
+func (s Store) currentPin(ctx context.Context, id string) (p pin, err error) {
+	if cached, found := hubCacheOf(id).pin(); found {
+		return cached, nil
+	}
+	p.revision, p.weights, err = s.describe(ctx, hubFile(id, "main", weightsFile))
+	if status(err) == http.StatusNotFound {
+		p.revision, _, err = s.describe(ctx, hubFile(id, "main", model.ShardIndex))
+		p.weights = sharded
+	}
+	return p, err
 }
 
 // pinOnce pins a repository as it is on first use, and keeps that pin at path.
 func (s Store) pinOnce(ctx context.Context, id, path string) (pin, error) {
 	err := s.Ensure(ctx, path, func(partial string) error {
-		revision, hash, err := hubFile(id, "main", weightsFile).describe(ctx)
-		if status(err) == http.StatusNotFound {
-			revision, _, err = hubFile(id, "main", model.ShardIndex).describe(ctx)
-			hash = sharded
-		}
+		p, err := s.currentPin(ctx, id)
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(partial, []byte(revision+" "+hash), 0o644)
+		return os.WriteFile(partial, []byte(p.revision+" "+p.weights), 0o644)
 	})
 	if err != nil {
 		return pin{}, err

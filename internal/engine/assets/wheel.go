@@ -2,12 +2,10 @@ package assets
 
 import (
 	"archive/zip"
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -88,47 +86,30 @@ func (s Store) unpacked(ctx context.Context, w wheel) (string, error) {
 	}
 	file := filepath.Join(s.Dir, strings.Join([]string{w.project, w.version, w.tags}, "-"), path.Base(w.member))
 	err := s.ensure(ctx, file, w.memberSHA256, func(partial string) error {
-		dir, err := os.MkdirTemp(filepath.Dir(file), "download-*")
+		s.Say("Fetching %s %s", w.project, w.version)
+		source, err := s.locate(ctx, w)
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(dir)
-		s.Say("Fetching %s %s", w.project, w.version)
-		if err := w.download(ctx, dir); err != nil {
+		archive := filepath.Join(filepath.Dir(file), w.filename()+".part")
+		if err := s.download(ctx, source, archive); err != nil {
 			return err
 		}
-		return w.unpack(filepath.Join(dir, strings.ReplaceAll(w.project, "-", "_")+"-"+w.version+"-"+w.tags+".whl"), partial)
+		defer os.Remove(archive)
+		return w.unpack(archive, partial)
 	})
 	if Damaged(err) {
 		return "", err
 	}
 	if err != nil {
-		return "", fmt.Errorf("fetch %s %s: %w; it needs Python with pip, and a network. An archive from `make dist` needs neither",
-			w.project, w.version, err)
+		return "", fmt.Errorf("fetch %s %s: %w; run `captions setup` when online, set PIP_INDEX_URL to a mirror of PyPI, "+
+			"or copy the cache from another machine", w.project, w.version, err)
 	}
 	return file, nil
 }
 
-// download has pip fetch the wheel into dir and check its hash. pip knows the user's mirrors and proxies.
-func (w wheel) download(ctx context.Context, dir string) error {
-	requirement := fmt.Sprintf("%s==%s --hash=sha256:%s\n", w.project, w.version, w.sha256)
-	if err := os.WriteFile(filepath.Join(dir, "wanted.txt"), []byte(requirement), 0o644); err != nil {
-		return err
-	}
-	python := "python3"
-	if runtime.GOOS == "windows" {
-		python = "python"
-	}
-	// A fixed version and platform give the same file whatever the local Python is.
-	pip := exec.CommandContext(ctx, python, "-m", "pip", "download", "--quiet", "--disable-pip-version-check", "--no-input",
-		"--no-deps", "--only-binary", ":all:", "--python-version", "3.12", "--platform", w.tags[strings.LastIndex(w.tags, "-")+1:],
-		"--require-hashes", "--requirement", "wanted.txt")
-	pip.Dir = dir
-	said, err := pip.CombinedOutput()
-	if err != nil && ctx.Err() == nil && len(said) > 0 {
-		return fmt.Errorf("pip said: %s", strings.Join(strings.Fields(string(said[max(0, len(said)-500):])), " "))
-	}
-	return cmp.Or(ctx.Err(), err)
+func (w wheel) filename() string {
+	return strings.ReplaceAll(w.project, "-", "_") + "-" + w.version + "-" + w.tags + ".whl"
 }
 
 // unpack writes the wheel's member to target, and its licences beside that.
