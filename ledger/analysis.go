@@ -14,6 +14,8 @@ type Run struct {
 	Header     Header      `json:"header"`
 	Summary    Summary     `json:"summary"`
 	Utterances []Utterance `json:"utterances"`
+	// Names holds the names that speakers were given, by label.
+	Names map[string]string `json:"names,omitempty"`
 	// Turns are those of a spoken conversation.
 	Turns []Turn `json:"-"`
 }
@@ -122,7 +124,13 @@ func (a *Analysis) Finish() *Run {
 	if a.totals.end == nil {
 		a.coverage.miss(a.timeline.heard() - window) // text for the last of it may have been on its way
 	}
-	return &Run{Header: a.header, Summary: a.Summary(), Utterances: append([]Utterance{}, a.utterances...), Turns: a.turns}
+	for i := range a.utterances {
+		a.edits.apply(&a.utterances[i])
+	}
+	return &Run{
+		Header: a.header, Summary: a.Summary(), Utterances: append([]Utterance{}, a.utterances...),
+		Names: a.edits.names, Turns: a.turns,
+	}
 }
 
 func (a *Analysis) addText(text arrival, final bool) {
@@ -225,6 +233,7 @@ func (a *Analysis) keep(u *turn) Utterance {
 	if !a.header.RealTime {
 		timed.dropWaits()
 	}
+	a.edits.apply(&timed)
 	a.utterances = append(a.utterances, timed)
 	return timed
 }

@@ -47,7 +47,7 @@ func (a *Analysis) Alarms() []Diagnosis {
 // diagnose renews the alarms, and keeps the first of each for the summary.
 func (a *Analysis) diagnose() {
 	a.alarms = a.alarms[:0]
-	if !a.header.RealTime {
+	if !a.header.RealTime || a.edits.paused {
 		return
 	}
 	var due []check

@@ -88,8 +88,10 @@ const (
 type Text struct {
 	Utterance int    `json:"utterance"`
 	Text      string `json:"text"`
-	Language  string `json:"language,omitempty"`
-	Reason    string `json:"reason,omitempty"`
+	// Written is the text for viewers, where the glossary makes it differ from what was heard.
+	Written  *string `json:"written,omitempty"`
+	Language string  `json:"language,omitempty"`
+	Reason   string  `json:"reason,omitempty"`
 	// Error says why a final stands in for one that never came.
 	Error string `json:"error,omitempty"`
 

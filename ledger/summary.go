@@ -6,6 +6,8 @@ import "slices"
 type Summary struct {
 	Duration Millis `json:"duration_ms"`
 	Audio    Millis `json:"audio_ms"`
+	// Paused is how long the operator had paused the captions. Audio includes it.
+	Paused Millis `json:"paused_ms"`
 	// CutShort means that the ledger has no end: the run was killed, or is still going.
 	CutShort    bool   `json:"cut_short"`
 	Interrupted bool   `json:"interrupted"`
@@ -139,7 +141,7 @@ func (a *Analysis) Summary() Summary {
 	t := &a.totals
 	s := Summary{
 		Duration: a.now.Millis(), Audio: a.timeline.heard().Millis(), CutShort: t.end == nil,
-		Callbacks: t.callbacks, Overflows: t.overflows,
+		Paused: a.edits.pausedBy(a.now).Millis(), Callbacks: t.callbacks, Overflows: t.overflows,
 		PacingSlip: t.slips.distribution(), RoundTrip: t.roundTrips.distribution(),
 		Lost: t.lost.Millis(), Connections: t.connections, Disconnects: t.disconnects,
 		Switches: append([]Switch{}, t.switches...), SkippedResults: t.skipped,
@@ -150,8 +152,8 @@ func (a *Analysis) Summary() Summary {
 	}
 	if t.end != nil {
 		s.Interrupted, s.Error = t.end.Interrupted, t.end.Error
-		if t.end.CPU != nil && s.Audio > 0 {
-			s.CPU = new(float64(t.end.CPU.Millis()/s.Audio) / float64(max(a.header.Streams, 1)))
+		if t.end.CPU != nil && s.Audio > s.Paused {
+			s.CPU = new(float64(t.end.CPU.Millis()/(s.Audio-s.Paused)) / float64(max(a.header.Streams, 1)))
 		}
 	}
 	s.Outages = append([]Outage{}, a.outages.all...)

@@ -73,6 +73,9 @@ func (a *Analysis) Update(e Event) Update {
 }
 
 func (t *Text) caption(final bool) *Caption {
+	if t.Written != nil {
+		t = t.Reworded(*t.Written)
+	}
 	return &Caption{
 		Utterance: t.Utterance, Text: t.Text, Final: final, Continues: final && t.Reason == EndedByLength,
 		Language: t.Language, Detail: t.Detail,

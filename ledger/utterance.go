@@ -7,9 +7,11 @@ import (
 
 // An Utterance is one non-blank final, and the two waits for it.
 type Utterance struct {
-	Number   int    `json:"number"`
-	Text     string `json:"text"`
-	Language string `json:"language,omitempty"`
+	Number int    `json:"number"`
+	Text   string `json:"text"`
+	// Written is the text for viewers, where the glossary or an edit makes it differ; see AsWritten.
+	Written  *string `json:"written,omitempty"`
+	Language string  `json:"language,omitempty"`
 	// Speaker is the label of the one voice that said it, if voices are told apart.
 	Speaker string `json:"speaker,omitempty"`
 	// An utterance that is not valid has a Reason, and stays out of percentiles.
@@ -49,7 +51,7 @@ const (
 	MarkResent   = "resent"   // its audio was sent again after a reconnect
 	MarkReopened = "reopened" // it replaced an earlier final
 	MarkOutage   = "outage"   // it was said in an outage, or before the captions had caught up
-	MarkFlushed  = "flushed"  // the end of input, not silence, ended it
+	MarkFlushed  = "flushed"  // the end of input or a pause, not silence, ended it
 )
 
 // A Span is a stretch of the source's audio.
@@ -136,7 +138,8 @@ type turn struct {
 func (t *timeline) measure(u *turn, s speech) Utterance {
 	final := u.final
 	out := Utterance{
-		Number: final.Utterance, Text: final.Text.Text, Language: final.Language, Speaker: final.Speaker, Valid: true,
+		Number: final.Utterance, Text: final.Text.Text, Written: final.Written,
+		Language: final.Language, Speaker: final.Speaker, Valid: true,
 		Server: u.connection.Server, Basis: u.connection.Basis,
 		Audio: Span{s.from.Millis(), s.to.Millis()}, Speech: []Span{},
 		FinalAt: final.at.Millis(), FirstToFinal: new((final.at - u.first.at).Millis()),

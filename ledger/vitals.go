@@ -65,6 +65,10 @@ func (v *vitals) add(a *Analysis, e Event) {
 		}
 	case TypeConnect:
 		v.idleRoundTrip, v.textLag, v.lagPosition, v.disconnected = nil, nil, nil, false
+	case TypeEdit:
+		if e.Edit.Kind == EditResume { // a microphone may have been off, or the room loud
+			v.recent, v.textLag, v.lagPosition = nil, nil, nil
+		}
 	case TypeDisconnect:
 		v.disconnected = true
 	case TypeLost:
@@ -111,6 +115,9 @@ func (v *vitals) addStamps(a *Analysis, e Event) {
 	} else {
 		now.serverLag = cmp.Or(now.serverLag, v.textLag)
 	}
+	if a.edits.paused {
+		now.serverLag = nil
+	}
 	v.recent = append(dropWhile(v.recent, func(old vital) bool { return old.at <= e.T-window }), now)
 	if now.serverLag != nil && a.header.RealTime {
 		v.lags.add(now.lag() / 1000 * 1000)
@@ -119,14 +126,14 @@ func (v *vitals) addStamps(a *Analysis, e Event) {
 
 func (v *vitals) transportLag(a *Analysis, e Event) Micros {
 	s := e.Stamps
-	if a.connection == nil || a.connection.Basis != BasisAck || !a.header.ConnectionReuse {
+	if a.connection == nil || a.connection.Basis != BasisAck || !a.header.ConnectionReuse || a.edits.paused {
 		return s.Unsent
 	}
 	if n := len(s.Acks.Chunk); n > 0 {
 		v.delivered = &s.Acks.Chunk[n-1]
 	}
 	if next := a.timeline.numbered(valueOr(v.delivered, -1) + 1); next != nil {
-		return max(0, e.T-next.captureEnd)
+		return max(0, e.T-max(next.captureEnd, a.edits.turned)) // paused audio is never sent
 	}
 	return s.Unsent
 }
