@@ -93,20 +93,30 @@ func (e *Engine) Info() Info { return e.info }
 // NewStream starts a stream. emit and notify are called one at a time, from a
 // goroutine of the stream's, and must not call its Flush or Close.
 func (e *Engine) NewStream(cfg StreamConfig, emit func(asr.Result), notify func(asr.Note)) (*Stream, error) {
+	return e.startStream(cfg, nil, emit, notify)
+}
+
+// startStream starts a stream that translates with t, or transcribes if t is nil.
+func (e *Engine) startStream(
+	cfg StreamConfig, t *Translator, emit func(asr.Result), notify func(asr.Note),
+) (*Stream, error) {
 	language, err := parseLanguage(cfg.Language)
 	if err != nil {
 		return nil, err
 	}
-	if !e.model.Multilingual() {
+	m, name := e.model, e.info.Model
+	if t != nil {
+		m, name = t.model, t.Model
+	}
+	if !m.Multilingual() {
 		language.code = cmp.Or(language.code, "en")
 	}
-	unknown := func(code string) bool { return code != "" && !e.model.Speaks(code) }
+	unknown := func(code string) bool { return code != "" && !m.Speaks(code) }
 	if unknown(language.code) || slices.ContainsFunc(language.among, unknown) {
-		return nil, fmt.Errorf("model %s does not know --language %s; choose another --model",
-			e.info.Model, cfg.Language)
+		return nil, fmt.Errorf("model %s does not know --language %s; choose another --model", name, cfg.Language)
 	}
 	var partialDecoder model.Decoder
-	decoder, err := e.model.NewDecoder(cfg.Prompt)
+	decoder, err := m.NewDecoder(cfg.Prompt)
 	if err == nil && e.partialModel != nil {
 		partialDecoder, err = e.partialModel.NewDecoder(cfg.Prompt)
 	}
@@ -120,7 +130,7 @@ func (e *Engine) NewStream(cfg StreamConfig, emit func(asr.Result), notify func(
 		return nil, errClosed
 	}
 	s := newStream(cfg, parts{
-		detector: e.vad.NewDetector(), decoder: decoder,
+		detector: e.vad.NewDetector(), decoder: decoder, translates: t != nil,
 		partialDecoder: partialDecoder, partialName: e.info.PartialModel,
 		smaller: e.stepsDown(cfg.Prompt), gate: e.gate, choice: language,
 		emit: emit, notify: notify, closed: e.forget, log: e.cfg.Log,

@@ -29,6 +29,9 @@ type outcome struct {
 
 // transcribe runs without the stream's lock, on the pass's copy of the utterance.
 func (s *Stream) transcribe(ctx context.Context, p *pass) (outcome, error) {
+	if s.translates {
+		return s.translate(ctx, p)
+	}
 	if p.kind < phrasePass {
 		return s.transcribeTail(ctx, p)
 	}

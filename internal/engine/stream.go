@@ -40,6 +40,7 @@ type detector interface {
 type parts struct {
 	detector       detector
 	decoder        model.Decoder
+	translates     bool          // the finals are in English
 	partialDecoder model.Decoder // a quicker one for partials, or nil
 	partialName    string
 	smaller        func() (model.Decoder, string) // the next smaller model and its name, or nil
@@ -92,6 +93,9 @@ func newStream(cfg StreamConfig, p parts) *Stream {
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.changed = sync.NewCond(&s.mu)
 	s.audio = newSegmenter(s.cfg)
+	if s.translates {
+		s.audio.longest = samples(longestSentence)
+	}
 	go s.run()
 	return s
 }

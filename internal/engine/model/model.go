@@ -30,12 +30,24 @@ type Threads struct{ Usual, Rushed int }
 type Model interface {
 	Multilingual() bool
 	Speaks(language string) bool
+	// Translates says how well it turns other languages into English.
+	Translates() Skill
 	// SharesTokens reports whether one model's words can be given to the other.
 	SharesTokens(other Model) bool
 	// NewDecoder serves one stream. The prompt has spellings, and may be empty.
 	NewDecoder(prompt string) (Decoder, error)
 	Close() error
 }
+
+// A Skill is how well a model does a task.
+type Skill int
+
+// The skills.
+const (
+	NotAtAll Skill = iota
+	Poorly
+	Well
+)
 
 // A Decoder transcribes one window at a time, and gives up when ctx ends.
 type Decoder interface {
@@ -64,6 +76,8 @@ type Request struct {
 	Rethink int  // how many doubtful tokens may have their rivals tried
 	Digits  bool // write numbers digit by digit
 	Rushed  bool // spend more processor time to finish sooner
+
+	Translate bool // write English; Language is then the one spoken
 
 	Language string   // to write, or "" for the one heard
 	Among    []string // the languages that may be heard; nil is any

@@ -35,7 +35,7 @@ func BenchmarkSteps(b *testing.B) {
 		for _, draft := range []int{1, len(text)} {
 			time(fmt.Sprintf("check_%d_tokens", draft), func() error {
 				n.past = 0
-				err := n.decode(b.Context(), append(m.task("en"), text[:draft]...), draft+1)
+				err := n.decode(b.Context(), append(m.task("transcribe", "en"), text[:draft]...), draft+1)
 				for row := 0; row <= draft && err == nil; row++ {
 					_, _, err = n.textProbabilities(row, false)
 					peak(n.attention(row))

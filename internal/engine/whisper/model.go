@@ -74,6 +74,19 @@ func (m *Model) Speaks(code string) bool {
 	return known || code == "en"
 }
 
+// Translates goes by the model's sizes, as no configuration tells. Turbo and the distilled models,
+// whose decoders were cut down, were retrained on transcripts alone.
+func (m *Model) Translates() model.Skill {
+	const smallWidth = 768
+	switch _, hasTask := m.Tasks["translate"]; {
+	case !hasTask || !m.Multilingual() || m.DecoderLayers < m.EncoderLayers:
+		return model.NotAtAll
+	case m.Width < smallWidth:
+		return model.Poorly
+	}
+	return model.Well
+}
+
 // SharesTokens reports whether one model's words can be given to the other.
 func (m *Model) SharesTokens(other model.Model) bool {
 	whisper, ok := other.(*Model)

@@ -145,7 +145,7 @@ func TestTiny(t *testing.T) {
 				t.Fatal(err)
 			}
 			surprise := func(rethink int) float64 {
-				s := search{network: n, request: model.Request{Clips: clips, Rethink: rethink}, prefix: m.task("en"), limit: 40}
+				s := search{network: n, request: model.Request{Clips: clips, Rethink: rethink}, prefix: m.task("transcribe", "en"), limit: 40}
 				return must(s.run(t.Context())).surprise()
 			}
 			if greedy, rethought := surprise(0), surprise(3); rethought > greedy {

@@ -64,7 +64,7 @@ func (m *decoder) Align(
 		}
 		placed[i] = model.Word{Text: word, Tokens: tokens}
 	}
-	task := m.task(language)
+	task := m.task("transcribe", language)
 	tokens := slices.Concat(task, tokensOf(placed))
 	if len(tokens) > m.TargetPositions {
 		return nil, fmt.Errorf("%d words are more than the model takes at once", len(words))

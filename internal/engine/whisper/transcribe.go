@@ -64,7 +64,7 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 
 	var prefix []int
 	prompt := slices.Concat(m.prompt, tokensOf(r.Before))
-	if t.Language == "zh" {
+	if t.Language == "zh" && !r.Translate {
 		prompt = slices.Concat(m.tokenizer.chinese, prompt)
 	}
 	if r.Digits {
@@ -73,7 +73,11 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 	if len(prompt) > 0 {
 		prefix = append([]int{m.startOfPrev()}, prompt[:min(len(prompt), m.TargetPositions/2)]...)
 	}
-	prefix = slices.Concat(prefix, m.task(t.Language), tokensOf(r.Said))
+	task := "transcribe"
+	if r.Translate {
+		task = "translate"
+	}
+	prefix = slices.Concat(prefix, m.task(task, t.Language), tokensOf(r.Said))
 
 	limit := min(m.TargetPositions, len(prefix)+8+tokensPerSecond*frames*model.Step/model.SampleRate)
 	s := search{network: n, request: r, prefix: prefix, limit: limit}
@@ -86,12 +90,12 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 	return t, nil
 }
 
-// task returns the tokens that ask for a transcript in a language.
-func (m *Model) task(language string) []int {
+// task returns the tokens that ask for a task on speech in a language.
+func (m *Model) task(task, language string) []int {
 	if !m.Multilingual() {
 		return []int{m.Start, m.NoTimestamps}
 	}
-	return []int{m.Start, m.Languages["<|"+language+"|>"], m.Tasks["transcribe"], m.NoTimestamps}
+	return []int{m.Start, m.Languages["<|"+language+"|>"], m.Tasks[task], m.NoTimestamps}
 }
 
 // listen asks what follows the start token: a language, or that no one speaks.

@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"captions/asr"
+	"captions/internal/engine/model"
+)
+
+// TranslationModel is the smallest that translates faithfully.
+const TranslationModel = "small"
+
+const (
+	// A sentence translates better whole, so it is cut later than a caption is.
+	longestSentence = 20 * time.Second
+	// Speech after the last that a translation listened to was left out, if there is this much.
+	leftOut = 1500 * time.Millisecond
+)
+
+// A Translator turns speech into English with the model's own task. It lives as long as its engine.
+type Translator struct {
+	// Model is the Hugging Face id, or the folder.
+	Model  string
+	engine *Engine
+	model  model.Model
+}
+
+// NewTranslator sets up and loads the named model, unless the engine has it. With no name it takes the
+// engine's own if that translates well, and else TranslationModel.
+func (e *Engine) NewTranslator(ctx context.Context, name string) (*Translator, error) {
+	t := &Translator{Model: e.info.Model, engine: e, model: e.model}
+	if name == "" && e.model.Translates() == model.Well {
+		return t, nil
+	}
+	in, err := install(ctx, e.cfg.with(cmp.Or(name, TranslationModel)), false)
+	if err != nil {
+		return nil, err
+	}
+	t.Model = in.checkpoint.Name
+	if t.model, err = e.open(ctx, in, false); err != nil {
+		return nil, err
+	}
+	if t.model.Translates() == model.NotAtAll {
+		return nil, fmt.Errorf("model %s was not trained to translate; choose %s, or a larger one "+
+			"that is not turbo, distilled or English-only", t.Model, TranslationModel)
+	}
+	return t, nil
+}
+
+// Poor reports whether the model is too small to be trusted.
+func (t *Translator) Poor() bool { return t.model.Translates() == model.Poorly }
+
+// NewStream is Engine.NewStream for a recording. It gives only finals, in English, and drops no audio.
+// cfg.Language is the one spoken.
+func (t *Translator) NewStream(cfg StreamConfig, emit func(asr.Result), notify func(asr.Note)) (*Stream, error) {
+	cfg.Wait, cfg.FinalsOnly = true, true
+	return t.engine.startStream(cfg, t, emit, notify)
+}
+
+// Translate returns the English of some 16 kHz audio, which is empty if it holds no speech.
+func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []float32) (string, error) {
+	var sentences []string
+	cfg.EndpointAuto, cfg.EndpointSilence = false, longestSentence
+	s, err := t.NewStream(cfg, func(r asr.Result) { sentences = append(sentences, r.Text) }, nil)
+	if err != nil {
+		return "", err
+	}
+	defer context.AfterFunc(ctx, s.Close)()
+	s.Feed(pcm)
+	err = s.Flush()
+	s.Close()
+	return strings.Join(sentences, " "), cmp.Or(ctx.Err(), err)
+}
+
+// translate decodes an utterance into English. Whisper often stops after one sentence of two, so what
+// follows the last speech that it listened to is decoded in turn.
+func (s *Stream) translate(ctx context.Context, p *pass) (outcome, error) {
+	u, o := &p.heard, outcome{language: "en", consumed: p.end}
+	for from := u.Start; from < p.end; {
+		r := model.Request{
+			Clips: u.clips(from, p.end, longestPause), Translate: true, Listen: true,
+			Language: s.choice.code, Among: s.choice.among,
+		}
+		t, err := s.decoder.Transcribe(ctx, r)
+		o.decoded, o.steps = o.decoded+length(r.Clips), o.steps+t.Steps
+		if err != nil || len(t.Words) == 0 || invented(t) || guessedStock(t.Words) {
+			return o, err
+		}
+		o.words = slices.Concat(o.words, t.Words)
+		from = u.unheard(t.Words, from, p.end)
+	}
+	return o, nil
+}
+
+// unheard returns where the speech begins that follows the pause after all that some words listened to,
+// or end if there is too little of it.
+func (r recording) unheard(words []model.Word, from, end int64) int64 {
+	for _, w := range words { // a translation has an order of its own
+		from = max(from, w.Last)
+	}
+	for _, s := range r.stretches(end) {
+		if start := alignDown(s.from - samples(sentencePause/2)); start > from && r.speechIn(start, end) >= leftOut {
+			return start
+		}
+	}
+	return end
+}
