@@ -1,12 +1,12 @@
 package web
 
 import (
-	"fmt"
 	"math"
 	"net/http"
 	"slices"
 	"sync"
 
+	"captions/internal/promtext"
 	"captions/internal/subtitle"
 	"captions/ledger"
 )
@@ -17,32 +17,7 @@ var (
 	// segments is in the order of subtitle.Segments.
 	segments = [3]ledger.Segment{ledger.Capture, ledger.Transport, ledger.Recognition}
 	parts    = [3]ledger.Part{ledger.PartInput, ledger.PartServer, ledger.PartProcess}
-	// bounds reach from a loopback round trip to a server far behind, in seconds.
-	bounds = [...]float64{.001, .0025, .005, .01, .025, .05, .1, .2, .3, .4, .5, .6, .75, 1, 1.5, 2, 3, 5, 10, math.Inf(1)}
 )
-
-type histogram struct {
-	// counts holds how many values were at or below each bound.
-	counts [len(bounds)]int
-	sum    float64
-}
-
-func (h *histogram) observe(value ledger.Millis) {
-	seconds := value.Duration().Seconds()
-	h.sum += seconds
-	for i, bound := range bounds {
-		if seconds <= bound {
-			h.counts[i]++
-		}
-	}
-}
-
-func (h *histogram) append(out []byte, name, labels string) []byte {
-	for i, bound := range bounds {
-		out = fmt.Appendf(out, "%s_bucket{%s,le=\"%v\"} %d\n", name, labels, bound, h.counts[i])
-	}
-	return fmt.Appendf(out, "%[1]s_sum{%[2]s} %[3]v\n%[1]s_count{%[2]s} %[4]d\n", name, labels, h.sum, h.counts[len(bounds)-1])
-}
 
 // An outageCount adds up one part's outages.
 type outageCount struct {
@@ -66,14 +41,13 @@ func (c *outageCount) add(part ledger.Part, current []ledger.Outage) {
 	c.latest = current[i]
 }
 
-// metrics writes Prometheus's text format itself, because linking the client
-// library adds a tenth to the memory of every run, with --web or without.
+// metrics adds up a run's updates for Prometheus.
 type metrics struct {
 	mu                                  sync.Mutex
-	segment                             [len(waitNames)][len(segments)]histogram
-	wait                                [len(waitNames)]histogram
-	wordSegment                         [len(wordWaitNames)][len(segments)]histogram
-	wordWait                            [len(wordWaitNames)]histogram
+	segment                             [len(waitNames)][len(segments)]promtext.Histogram
+	wait                                [len(waitNames)]promtext.Histogram
+	wordSegment                         [len(wordWaitNames)][len(segments)]promtext.Histogram
+	wordWait                            [len(wordWaitNames)]promtext.Histogram
 	reading                             ledger.Reading
 	valid, invalid, disconnects, alarms int
 	lost                                ledger.Millis
@@ -121,9 +95,9 @@ func (m *metrics) observe(wait int, split *[3]ledger.Millis) {
 		return
 	}
 	for i, part := range split {
-		m.segment[wait][i].observe(part)
+		m.segment[wait][i].Observe(part.Duration())
 	}
-	m.wait[wait].observe(split[0] + split[1] + split[2])
+	m.wait[wait].Observe((split[0] + split[1] + split[2]).Duration())
 }
 
 func (m *metrics) observeWord(word ledger.TimedWord) {
@@ -131,83 +105,68 @@ func (m *metrics) observeWord(word ledger.TimedWord) {
 		if wait == nil {
 			continue
 		}
-		m.wordWait[i].observe(wait.Total)
+		m.wordWait[i].Observe(wait.Total.Duration())
 		for j, part := range wait.Segments() {
-			m.wordSegment[i][j].observe(part)
+			m.wordSegment[i][j].Observe(part.Duration())
 		}
 	}
 }
 
-func (m *metrics) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	_, _ = w.Write(m.text()) // a scraper that has left needs no answer
-}
+func (m *metrics) ServeHTTP(w http.ResponseWriter, _ *http.Request) { m.page().Send(w) }
 
-func (m *metrics) text() (out []byte) {
+func (m *metrics) page() *promtext.Page {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	declare := func(name, kind, help string) string {
-		out = fmt.Appendf(out, "# HELP %[1]s %[2]s\n# TYPE %[1]s %[3]s\n", name, help, kind)
-		return name
-	}
-	sample := func(name string, value float64) { out = fmt.Appendln(out, name, value) }
-
-	name := declare("captions_segment_seconds", "histogram", "Each segment of the wait for a valid utterance's first or final text.")
+	p := new(promtext.Page)
+	f := p.Histogram("captions_segment_seconds", "Each segment of the wait for a valid utterance's first or final text.")
 	for i, wait := range waitNames {
 		for j, segment := range segments {
-			out = m.segment[i][j].append(out, name, fmt.Sprintf("segment=%q,wait=%q", segment, wait))
+			f.Buckets(&m.segment[i][j], "segment", string(segment), "wait", wait)
 		}
 	}
-	name = declare("captions_wait_seconds", "histogram", "The whole wait for a valid utterance's first or final text.")
+	f = p.Histogram("captions_wait_seconds", "The whole wait for a valid utterance's first or final text.")
 	for i, wait := range waitNames {
-		out = m.wait[i].append(out, name, fmt.Sprintf("wait=%q", wait))
+		f.Buckets(&m.wait[i], "wait", wait)
 	}
-	name = declare("captions_utterances_total", "counter", "Finals with text. Only valid ones are timed.")
-	sample(name+`{valid="true"}`, float64(m.valid))
-	sample(name+`{valid="false"}`, float64(m.invalid))
-	sample(declare("captions_lost_audio_seconds_total", "counter", "Audio that was never recognized."), m.lost.Duration().Seconds())
-	sample(declare("captions_disconnects_total", "counter", "Connections that broke."), float64(m.disconnects))
-	byPart := func(name string, value func(*outageCount) float64) {
-		for i, part := range parts {
-			sample(fmt.Sprintf("%s{part=%q}", name, part), value(&m.outages[i]))
-		}
+	f = p.Counter("captions_utterances_total", "Finals with text. Only valid ones are timed.")
+	f.Value(float64(m.valid), "valid", "true")
+	f.Value(float64(m.invalid), "valid", "false")
+	p.Counter("captions_lost_audio_seconds_total", "Audio that was never recognized.").Value(secondsOf(&m.lost))
+	p.Counter("captions_disconnects_total", "Connections that broke.").Value(float64(m.disconnects))
+	f = p.Gauge("captions_outage", "1 while the part is away.")
+	for i, part := range parts {
+		f.Flag(m.outages[i].away, "part", string(part))
 	}
-	byPart(declare("captions_outage", "gauge", "1 while the part is away."), func(c *outageCount) float64 {
-		if c.away {
-			return 1
-		}
-		return 0
-	})
-	byPart(declare("captions_outages_total", "counter", "Outages of the part."),
-		func(c *outageCount) float64 { return float64(c.count) })
-	byPart(declare("captions_outage_seconds_total", "counter", "Their length."),
-		func(c *outageCount) float64 { return (c.earlier + c.latest.Length).Duration().Seconds() })
-	sample(declare("captions_alarms", "gauge", "Diagnoses that hold now."), float64(m.alarms))
-	sample(declare("captions_lag_seconds", "gauge", "Age of the oldest speech not yet decoded; NaN when unknown."),
-		secondsOf(m.lag))
+	f = p.Counter("captions_outages_total", "Outages of the part.")
+	for i, part := range parts {
+		f.Value(float64(m.outages[i].count), "part", string(part))
+	}
+	f = p.Counter("captions_outage_seconds_total", "Their length.")
+	for i, part := range parts {
+		f.Value((m.outages[i].earlier + m.outages[i].latest.Length).Duration().Seconds(), "part", string(part))
+	}
+	p.Gauge("captions_alarms", "Diagnoses that hold now.").Value(float64(m.alarms))
+	p.Gauge("captions_lag_seconds", "Age of the oldest speech not yet decoded; NaN when unknown.").Value(secondsOf(m.lag))
 
-	name = declare("captions_word_segment_seconds", "histogram",
-		"Each segment of a word's wait to be shown, stable or final.")
+	f = p.Histogram("captions_word_segment_seconds", "Each segment of a word's wait to be shown, stable or final.")
 	for i, wait := range wordWaitNames {
 		for j, segment := range segments {
-			out = m.wordSegment[i][j].append(out, name, fmt.Sprintf("segment=%q,wait=%q", segment, wait))
+			f.Buckets(&m.wordSegment[i][j], "segment", string(segment), "wait", wait)
 		}
 	}
-	name = declare("captions_word_wait_seconds", "histogram",
-		"The whole wait from a word's end; negative if it was guessed.")
+	f = p.Histogram("captions_word_wait_seconds", "The whole wait from a word's end; negative if it was guessed.")
 	for i, wait := range wordWaitNames {
-		out = m.wordWait[i].append(out, name, fmt.Sprintf("wait=%q", wait))
+		f.Buckets(&m.wordWait[i], "wait", wait)
 	}
 	r := &m.reading
 	// A reopened utterance can lower these, so they are no counters.
-	sample(declare("captions_final_words", "gauge", "Words of the finals so far."), float64(r.Words))
-	sample(declare("captions_uncaptioned_speech_seconds", "gauge", "Speech so far that no final word covers."),
-		secondsOf(&r.UncaptionedSpeech))
-	sample(declare("captions_erased_words_total", "counter", "Words taken off the screen."), float64(r.ErasedWords))
-	sample(declare("captions_longest_stall_seconds", "gauge",
-		"The most speech that passed with no new text; NaN before any."),
-		secondsOf(r.LongestStall))
-	return out
+	p.Gauge("captions_final_words", "Words of the finals so far.").Value(float64(r.Words))
+	p.Gauge("captions_uncaptioned_speech_seconds", "Speech so far that no final word covers.").
+		Value(secondsOf(&r.UncaptionedSpeech))
+	p.Counter("captions_erased_words_total", "Words taken off the screen.").Value(float64(r.ErasedWords))
+	p.Gauge("captions_longest_stall_seconds", "The most speech that passed with no new text; NaN before any.").
+		Value(secondsOf(r.LongestStall))
+	return p
 }
 
 func secondsOf(value *ledger.Millis) float64 {
