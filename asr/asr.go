@@ -20,6 +20,8 @@ import (
 type Options struct {
 	// Language is a code or "auto"; "auto-Hant" also asks for Traditional Chinese.
 	Language string
+	// DefaultLanguage means that the user did not choose Language, so a server that has its own should use that.
+	DefaultLanguage bool
 	// Model is empty unless the user named one.
 	Model  string
 	Prompt string
@@ -103,6 +105,8 @@ type Dialect struct {
 type Info struct {
 	Timing transport.Timing
 	Model  string
+	// Instance is what the server calls itself, among several behind one address.
+	Instance string
 	// Silence is the server's endpoint silence, where it is known.
 	Silence *time.Duration
 	// Effective holds, by flag name, each setting that the server has, as it took effect.

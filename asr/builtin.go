@@ -26,6 +26,9 @@ func (b *builtin) Hello() {
 	if o.ClientEndpoint {
 		o.EndpointSilence, o.EndpointAuto = distantSilence, false
 	}
+	if o.DefaultLanguage && o.Language == "auto" {
+		o.Language = "" // which older servers understand too
+	}
 	b.SendJSON(wire.Request{
 		Type: wire.TypeHello, Version: wire.Version, Backlog: *wire.ToMicros(o.Backlog), Settings: o.Wire(),
 	})
@@ -61,7 +64,7 @@ func (b *builtin) Parse(m transport.Message) error {
 		}
 		b.note(note)
 	case r.Type == wire.TypeError:
-		return &ServerError{Reason: r.Text, Retry: r.Retry}
+		return &ServerError{Reason: r.Text, Retry: r.Retry, Move: r.Retry && r.Kind == wire.KindMove}
 	case r.Type == wire.TypeDone && b.Ending():
 		return ErrDone
 	default:
@@ -72,6 +75,7 @@ func (b *builtin) Parse(m transport.Message) error {
 
 func describeBuiltin(info *Info, r wire.Reply) {
 	info.Model, info.Effective["model"], info.Effective["threads"] = r.Model, r.Model, strconv.Itoa(r.Threads)
+	info.Instance = r.Instance
 	if r.PartialModel != "" {
 		info.Effective["partial-model"] = r.PartialModel
 	}

@@ -2,6 +2,7 @@ package asr
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"captions/asr/wire"
@@ -10,7 +11,7 @@ import (
 // Wire returns the options that the built-in protocol carries.
 func (o Options) Wire() *wire.Settings {
 	return &wire.Settings{
-		Language: o.Language, Prompt: o.Prompt, VADThreshold: &o.VADThreshold,
+		Language: o.Language, DefaultLanguage: o.DefaultLanguage, Prompt: o.Prompt, VADThreshold: &o.VADThreshold,
 		EndpointSilence: wire.ToMicros(o.EndpointSilence), MinSpeech: wire.ToMicros(o.MinSpeech),
 		SpeechPad: wire.ToMicros(o.SpeechPad), MaxLag: wire.ToMicros(o.MaxLag),
 		EndpointAuto: o.EndpointAuto, Wait: o.Wait, FinalsOnly: o.FinalsOnly,
@@ -22,7 +23,7 @@ func (o Options) WithWire(s *wire.Settings) Options {
 	if s == nil {
 		return o
 	}
-	o.Language, o.Prompt = cmp.Or(s.Language, o.Language), cmp.Or(s.Prompt, o.Prompt)
+	o.Language, o.Prompt = languageInEffect(o.Language, s), cmp.Or(s.Prompt, o.Prompt)
 	o.Wait, o.FinalsOnly = s.Wait, s.FinalsOnly
 	if s.EndpointAuto || s.EndpointSilence != nil {
 		o.EndpointAuto = s.EndpointAuto
@@ -33,6 +34,19 @@ func (o Options) WithWire(s *wire.Settings) Options {
 	o.SpeechPad = *cmp.Or(s.SpeechPad.Duration(), &o.SpeechPad)
 	o.MaxLag = *cmp.Or(s.MaxLag.Duration(), &o.MaxLag)
 	return o
+}
+
+// languageInEffect chooses between a server's language and a client's. A client that chose
+// none may still ask for the script of its locale, which holds unless the server names one.
+func languageInEffect(servers string, client *wire.Settings) string {
+	own := strings.ToLower(servers)
+	switch {
+	case !client.DefaultLanguage, own == "":
+		return cmp.Or(client.Language, servers)
+	case (own == "auto" || own == "zh") && strings.HasSuffix(client.Language, "-Hant"):
+		return own + "-Hant"
+	}
+	return servers
 }
 
 // Wire returns the result as message number seq of the built-in protocol.

@@ -15,6 +15,8 @@ type ServerError struct {
 	Reason string
 	// Retry means that the same request may succeed later.
 	Retry bool
+	// Move means that nothing is wrong: the server is shutting down, and the client should connect again at once.
+	Move bool
 }
 
 func (e *ServerError) Error() string { return "the server said: " + e.Reason }

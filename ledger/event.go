@@ -131,6 +131,8 @@ type Connection struct {
 	TLS       bool   `json:"tls"`
 	Region    string `json:"region,omitempty"`
 	Basis     Basis  `json:"basis"`
+	// Instance is what the server calls itself, among several behind one address.
+	Instance string `json:"instance,omitempty"`
 	// Silence is the endpoint silence that the server declares.
 	Silence *Micros `json:"silence,omitempty"`
 	// Batch means that the client sends nothing while someone speaks.
@@ -175,6 +177,7 @@ const (
 	NoteSkipped   = "skipped"   // results that never arrived
 	NoteRetryable = "retryable" // a disconnect worth retrying
 	NoteFatal     = "fatal"     // a disconnect that ends the run
+	NoteMove      = "move"      // the server is shutting down, and asked for a new connection
 	NoteWarning   = "warning"
 )
 

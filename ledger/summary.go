@@ -43,6 +43,10 @@ type Summary struct {
 	Switches       []Switch `json:"switches"`
 	Outages        []Outage `json:"outages"`
 	SkippedResults int      `json:"skipped_results"`
+	// Instances lists in turn the servers that answered, where they gave their names.
+	Instances []Instance `json:"instances,omitempty"`
+	// Moves counts the connections that a server ended in good order as it shut down. They are no Disconnects.
+	Moves int `json:"moves,omitempty"`
 	// CPU is seconds of the process's CPU time per second of each stream's audio.
 	CPU *float64 `json:"cpu_per_audio_second"`
 
@@ -51,6 +55,12 @@ type Summary struct {
 	Deadline  *Deadline    `json:"deadline"`
 	Diagnoses []Diagnosis  `json:"diagnoses"`
 	Verdict   *Verdict     `json:"verdict"`
+}
+
+// An Instance is one of several servers behind an address, and when it began to answer.
+type Instance struct {
+	Name string `json:"name"`
+	From Millis `json:"from_ms"`
 }
 
 // totals accumulates what a Summary says beyond the utterances.
@@ -65,6 +75,8 @@ type totals struct {
 	losses                   []blamedLoss
 	connections, disconnects int
 	switches                 []Switch
+	instances                []Instance
+	moves                    int
 	skipped                  int
 	end                      *End
 }
@@ -77,11 +89,17 @@ func (t *totals) add(e Event) {
 		t.addStamps(e.Stamps)
 	case TypeConnect:
 		t.connections++
+		if name, n := e.Connection.Instance, len(t.instances); name != "" && (n == 0 || t.instances[n-1].Name != name) {
+			t.instances = append(t.instances, Instance{name, e.T.Millis()})
+		}
 	case TypeSwitch:
 		t.switches = append(t.switches, *e.Switch)
 	case TypeNote:
-		if e.Note.Kind == NoteSkipped {
+		switch e.Note.Kind {
+		case NoteSkipped:
 			t.skipped += e.Note.Count
+		case NoteMove:
+			t.moves++
 		}
 	case TypeEnd:
 		t.end = e.End
@@ -145,6 +163,7 @@ func (a *Analysis) Summary() Summary {
 		PacingSlip: t.slips.distribution(), RoundTrip: t.roundTrips.distribution(),
 		Lost: t.lost.Millis(), Connections: t.connections, Disconnects: t.disconnects,
 		Switches: append([]Switch{}, t.switches...), SkippedResults: t.skipped,
+		Instances: slices.Clone(t.instances), Moves: t.moves,
 		Lag: a.vitals.lags.distribution(), Deadline: a.decoding.deadline(&a.header), Reading: a.Reading(),
 	}
 	if a.header.RealTime {

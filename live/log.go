@@ -39,7 +39,7 @@ func (l *eventLog) add(u Update) {
 		l.log.Debug().Str("cause", e.Note.Text).Msg("disconnect")
 	case ledger.TypeNote:
 		level := zerolog.WarnLevel
-		if e.Note.Kind == ledger.NoteLanguage {
+		if e.Note.Kind == ledger.NoteLanguage || e.Note.Kind == ledger.NoteMove {
 			level = zerolog.InfoLevel
 		}
 		if level == zerolog.WarnLevel || l.header.Command != "replay" {
@@ -80,6 +80,9 @@ func (l *eventLog) raiseAlarms(alarms []ledger.Diagnosis, now ledger.Micros) {
 }
 
 func (l *eventLog) connect(c *ledger.Connection) {
+	if was := l.connection.Instance; was != "" && c.Instance != "" && c.Instance != was {
+		l.log.Info().Msgf("%s answers now, in place of %s", c.Instance, was)
+	}
 	l.connection = *c
 	entry := l.link(l.log.Debug()).Str("server", c.Server)
 	for name, took := range map[string]*ledger.Micros{"dns_ms": c.DNS, "tcp_ms": c.TCP, "tls_ms": c.Handshake, "upgrade_ms": c.Upgrade} {

@@ -39,6 +39,9 @@ const (
 	TypeDone    = "done"
 )
 
+// KindMove is the kind of the error with which a server that is shutting down asks its client to go elsewhere.
+const KindMove = "move"
+
 // Request is a text message from the client.
 type Request struct {
 	Type     string    `json:"type"`
@@ -54,8 +57,11 @@ type Request struct {
 // EndpointAuto asks for a silence wait that adapts to the speech. Beside it,
 // EndpointSilence is in a hello for servers that cannot adapt, and in a ready
 // the longest wait.
+//
+// DefaultLanguage lets the server's own language, if it has one, replace Language.
 type Settings struct {
 	Language        string   `json:"language,omitempty"`
+	DefaultLanguage bool     `json:"default_language,omitempty"`
 	Prompt          string   `json:"prompt,omitempty"`
 	EndpointSilence *Micros  `json:"endpoint_silence_us,omitempty"`
 	EndpointAuto    bool     `json:"endpoint_auto,omitempty"`
@@ -73,6 +79,7 @@ type Reply struct {
 
 	// ready
 	Version      int       `json:"version,omitempty"`
+	Instance     string    `json:"instance,omitempty"`
 	Model        string    `json:"model,omitempty"`
 	PartialModel string    `json:"partial_model,omitempty"`
 	Threads      int       `json:"threads,omitempty"`

@@ -214,12 +214,14 @@ func (b *backlog) addEdges(edges []capture.Edge) {
 	}
 }
 
-// addText takes the end of a final, if there is one, and whether any text still lacks its final.
-func (b *backlog) addText(settled *time.Duration, partial bool) {
+// addText takes the end of a final, if there is one, whether it was cut
+// in mid-speech, and whether any text still lacks its final.
+func (b *backlog) addText(settled *time.Duration, cut, partial bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.speech.partial = partial
 	if settled != nil {
+		b.speech.cut = cut
 		b.speech.settle(*settled)
 	}
 }

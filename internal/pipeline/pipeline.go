@@ -103,9 +103,11 @@ type Conn struct {
 
 	// The rest belongs to the session in use. progress is when it last moved on.
 	connectedAt, progress time.Time
-	lastSent              time.Duration
-	sender                *sender
-	events                <-chan asr.Event
+	// movedAt is when a server last asked for a new connection.
+	movedAt  time.Time
+	lastSent time.Duration
+	sender   *sender
+	events   <-chan asr.Event
 }
 
 // Connect reaches the primary server, or else the fallback. ctx bounds only that.

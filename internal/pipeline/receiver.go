@@ -69,7 +69,7 @@ func (c *Conn) receiveText(r asr.Result, at time.Time) {
 		start = *cmp.Or(r.Start, &start)
 		recordLoss(c.recorder, start, max(start, *cmp.Or(end, &pause)), ledger.CauseFailed)
 	}
-	c.backlog.addText(end, len(c.transcript.open) > 0)
+	c.backlog.addText(end, r.Reason == ledger.EndedByLength, len(c.transcript.open) > 0)
 	if r.Final && r.Text != "" {
 		c.fruitless = 0
 		c.machine.Observe(fallback.Step{Succeeded: true})

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"captions/asr"
@@ -15,6 +16,8 @@ const (
 	// shortConnectTimeout applies when a fallback stands ready.
 	shortConnectTimeout = 3 * time.Second
 	firstRetry          = 50 * time.Millisecond
+	// Requests to move that come closer together than shortestStay are failures, and get their back-off.
+	shortestStay = time.Second
 	// The part of an utterance that earlyCut allows halves with each further broken connection.
 	longestPart, shortestPart = 8 * time.Second, 2 * time.Second
 )
@@ -91,9 +94,15 @@ func (c *Conn) check() {
 }
 
 func (c *Conn) sessionEnded(err error) {
+	said, _ := errors.AsType[*asr.ServerError](err)
 	switch {
 	case err == nil:
 		c.machine.Stop(nil)
+		return
+	case said != nil && said.Move && time.Since(c.movedAt) > shortestStay:
+		c.movedAt = time.Now()
+		Note(c.recorder, ledger.NoteMove, "the server is shutting down, so the captions move to a new connection")
+		c.machine.Release()
 		return
 	case time.Since(c.resumed) < pauseAftermath && !asr.Fatal(err):
 		c.machine.Release() // one side gave up on the other, through no fault of the server's
@@ -166,7 +175,7 @@ func (c *Conn) dialOnce(ctx context.Context, role connection.Role, state connect
 func (c *Conn) use(session asr.Session) {
 	server, info := c.server(), session.Info()
 	c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeConnect, Connection: &ledger.Connection{
-		Server: server.Name, Dialect: server.Dialect.Name, Region: server.Region,
+		Server: server.Name, Dialect: server.Dialect.Name, Region: server.Region, Instance: info.Instance,
 		Transport: string(server.Target.Kind), TLS: server.Target.Secure(),
 		Basis: ledger.Basis(server.Dialect.Basis), Silence: micros(info.Silence), Batch: server.Dialect.Batch,
 		DNS: micros(info.Timing.DNS), TCP: micros(info.Timing.TCP),

@@ -25,6 +25,8 @@ type speechLog struct {
 	heard time.Duration
 	// settled is the position up to which audio has its final text.
 	settled time.Duration
+	// cut means that the last final ended in mid-speech. What follows it is the next word, however short.
+	cut bool
 	// spans holds the speech that ends after settled.
 	spans []span
 	// partial means that text is on show without a final.
@@ -79,7 +81,7 @@ func (s *speechLog) total() time.Duration {
 func (s *speechLog) settle(pos time.Duration) {
 	s.settled = max(s.settled, pos)
 	s.spans = slices.DeleteFunc(s.spans, func(heard span) bool {
-		covered := heard.start < pos && heard.end <= pos+wordTail
+		covered := heard.start < pos && (heard.end <= pos || !s.cut && heard.end <= pos+wordTail)
 		if covered {
 			s.settled = max(s.settled, heard.end)
 		}

@@ -158,6 +158,8 @@ func Remarks(run *ledger.Run) []string {
 	for _, moved := range s.Switches {
 		say(true, "Switched from %s to %s: %s.", moved.From, moved.To, moved.Trigger)
 	}
+	say(s.Moves > 0, "The run moved %s, as its server was shutting down.", Count(s.Moves, "time"))
+	say(len(s.Instances) > 1, "The server that answered changed: %s.", instances(s.Instances))
 	say(s.Bases[ledger.BasisReply] > 0, "With the reply basis, send_to_first_resp includes the server's work: it is an upper bound on the network.")
 	return remarks
 }

@@ -100,6 +100,7 @@ func configure(set settings.Set, keyVariable string) (*Recognizer, error) {
 		}
 		return s, engine.CheckLanguage(s.Options.Language)
 	}
+	s.Options.DefaultLanguage = !set.Given("language")
 	if err := s.address(); err != nil {
 		return nil, err
 	}
