@@ -63,6 +63,7 @@ type Info struct {
 	Blocksize       int           // frames; 0 if it varies
 	Clock           string        // origin of Block.Start: "adc", "callback", "simulated" or "arrival"
 	ReportedLatency time.Duration // the host's claim, not a measurement
+	Monitor         bool          // it hears an output, and so only zeros while nothing plays
 }
 
 // A Source delivers audio in blocks. Read and Close belong to one goroutine.

@@ -178,7 +178,7 @@ func TestHostSurvivesServerDeaths(t *testing.T) {
 	mic.Setenv()
 	for i := range 6 {
 		stream, err := startStream(nil, func(_ []Device, infos []*portaudio.DeviceInfo) (stream, error) {
-			return new(inputStream).open(MicConfig{}, infos[0])
+			return new(inputStream).open(MicConfig{}, devices[0], infos[0])
 		})
 		if err != nil {
 			t.Fatalf("after %d deaths: %v", i, err)

@@ -38,6 +38,12 @@ type Device struct {
 	Inputs, Outputs             int // channels, at most
 	DefaultRate                 int
 	DefaultInput, DefaultOutput bool
+	// System marks the input that SystemAudio means.
+	System bool
+
+	// monitor means that it hears an output. The rest is for a sound server's source.
+	monitor, serverDefault bool
+	positions              string // of its channels
 }
 
 // Devices lists inputs and outputs. What ALSA and JACK print meanwhile goes to
@@ -57,7 +63,7 @@ func Devices(hostLog io.Writer) ([]Device, error) {
 	}); err != nil {
 		return nil, err
 	}
-	return devices, nil
+	return withSources(devices, pulseSources()), nil
 }
 
 // within runs f, and leaves it behind if it takes longer than limit.
@@ -86,6 +92,9 @@ func listDevices() ([]Device, []*portaudio.DeviceInfo, error) {
 			Inputs: d.MaxInputChannels, Outputs: d.MaxOutputChannels, DefaultRate: int(d.DefaultSampleRate),
 			DefaultInput: d == defaultIn, DefaultOutput: d == defaultOut,
 		}
+	}
+	if api, err := portaudio.HostApi(portaudio.WASAPI); err == nil && api != nil && api.DefaultOutputDevice != nil {
+		markLoopbacks(devices, api.DefaultOutputDevice.Name)
 	}
 	return devices, infos, nil
 }
@@ -130,15 +139,16 @@ func chooseDevice(devices []Device, query string, dir direction) (Device, error)
 	}
 	switch {
 	case len(able) == 0:
-		return Device{}, fmt.Errorf("%w for %s; connect one, or check that the sound server runs", ErrNoDevice, dir)
+		const format = "%w for %s; connect one, or check that the sound server runs"
+		return Device{}, missing{fmt.Errorf(format, ErrNoDevice, dir)}
 	case len(partial) == 1:
 		return partial[0], nil
 	case query == "":
-		return Device{}, fmt.Errorf("there is no default %s device; choose one of:%s", dir, choices(able))
+		return Device{}, missing{fmt.Errorf("there is no default %s device; choose one of:%s", dir, choices(able))}
 	case len(partial) > 1:
 		return Device{}, fmt.Errorf("%q matches several %s devices; give an index:%s", query, dir, choices(partial))
 	}
-	return Device{}, fmt.Errorf("no %s device matches %q; choose one of:%s", dir, query, choices(able))
+	return Device{}, missing{fmt.Errorf("no %s device matches %q; choose one of:%s", dir, query, choices(able))}
 }
 
 func choices(devices []Device) string {

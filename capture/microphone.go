@@ -3,20 +3,17 @@ package capture
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"math"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/gordonklaus/portaudio"
 )
 
 // ErrStalled means that the microphone stopped calling back. Read returns it
 // once; the next Read waits for the device to return.
 var ErrStalled = errors.New("the microphone stopped delivering audio")
+
+// ErrMissing comes with ErrStalled from an input that was not there when it was opened.
+var ErrMissing = errors.New("missing from the start")
 
 const (
 	stallAfter  = time.Second     // beyond the length of a block
@@ -25,31 +22,12 @@ const (
 	maxBlock    = 2 * time.Second
 )
 
-// MicConfig says which input to open, and how.
-type MicConfig struct {
-	Device      string // an index or part of a name, in any case; "" for the default
-	Rate        int    // 0 for 16 kHz if the device offers it, else the device's own
-	Blocksize   Blocksize
-	HighLatency bool      // the host's larger buffers: fewer overflows, burstier callbacks
-	HostLog     io.Writer // gets what ALSA and JACK print; nil discards it
-	// Deprecated: Alone has no effect.
-	Alone bool
-	// Channel, from 1, is the only one to deliver. 0 delivers two if the device has them.
-	Channel int
-}
-
-// An inputStream is one opening of the device.
-type inputStream struct {
-	info    Info
-	ring    *ring
-	channel int // picked from the ring's; 0 for all
-	close   func()
-}
-
 type microphone struct {
 	stream *inputStream // nil while the device is away
 	reopen func() (*inputStream, error)
 	info   Info
+	// absent is why it could not be opened at first, until Read has said so.
+	absent error
 	buf    []float32
 	clock  sampleClock
 	stall  *time.Timer
@@ -60,106 +38,23 @@ type microphone struct {
 	end                time.Time         // just after the last sample delivered
 }
 
-// OpenMicrophone opens an input through PortAudio. It listens to one callback to
-// learn which clock the host offers. Audio from before the first Read is dropped.
-func OpenMicrophone(cfg MicConfig) (Source, error) {
-	stream, err := openInput(cfg, func(devices []Device) (Device, error) { return chooseDevice(devices, cfg.Device, input) })
-	if err != nil {
-		return nil, err
-	}
-	opened := stream.info
-	return &microphone{stream: stream, info: opened, reopen: func() (*inputStream, error) {
-		// Indexes shift as devices come and go, and another microphone must
-		// not stand in unnoticed, so the same one is sought by name.
-		return openInput(cfg, func(devices []Device) (Device, error) {
-			same := slices.DeleteFunc(devices, func(d Device) bool {
-				return d.HostAPI != opened.HostAPI || withoutCard(d.Name) != withoutCard(opened.Device)
-			})
-			if exact, err := chooseDevice(same, opened.Device, input); err == nil {
-				return exact, nil
-			}
-			return chooseDevice(same, "", input)
-		})
-	}}, nil
-}
+// An absence says why an input is missing.
+type absence string
 
-// withoutCard drops the ALSA card number, which can change on replugging.
-func withoutCard(name string) string {
-	name, _, _ = strings.Cut(name, " (hw:")
-	return name
-}
-
-func openInput(cfg MicConfig, choose func([]Device) (Device, error)) (*inputStream, error) {
-	in := &inputStream{channel: cfg.Channel}
-	host, err := startStream(cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
-		device, err := choose(devices)
-		if err != nil {
-			return nil, err
-		}
-		return in.open(cfg, infos[device.Index])
-	})
-	if err != nil {
-		return nil, err
-	}
-	in.close = host.close
-	select {
-	case <-in.ring.ready:
-	case <-time.After(firstAudio + in.info.blockTime()):
-		in.close()
-		return nil, fmt.Errorf("%q opened but delivers no audio; check that it is connected and that this program may use it", in.info.Device)
-	}
-	if in.ring.stamps[0].saneADC(in.info.Format.Rate) {
-		in.info.Clock = "adc"
-	}
-	return in, nil
-}
-
-func (in *inputStream) open(cfg MicConfig, device *portaudio.DeviceInfo) (stream, error) {
-	params := portaudio.LowLatencyParameters(device, nil)
-	if cfg.HighLatency {
-		params = portaudio.HighLatencyParameters(device, nil)
-	}
-	most := device.MaxInputChannels
-	counts := usualChannels(most)
-	if cfg.Channel > most {
-		return nil, fmt.Errorf("there is no channel %d; %q has %d", cfg.Channel, device.Name, most)
-	}
-	if cfg.Channel > 0 {
-		counts = []int{min(cfg.Channel+cfg.Channel%2, most), most} // a host would mix a pair down to fit an odd count
-	}
-	f, ok := negotiate(&params, &params.Input, counts, cfg.Rate, Rate, int(device.DefaultSampleRate))
-	if !ok {
-		return nil, fmt.Errorf("cannot open %q; another program may hold it", device.Name)
-	}
-	if cfg.Rate != 0 && f.Rate != cfg.Rate {
-		return nil, fmt.Errorf("%q does not offer %d Hz; try --samplerate %d", device.Name, cfg.Rate, f.Rate)
-	}
-	params.FramesPerBuffer = cfg.Blocksize.framesAt(f.Rate)
-	if int64(params.FramesPerBuffer) > framesIn(maxBlock, f.Rate) {
-		return nil, fmt.Errorf("a block of %d frames is longer than %v; try --blocksize 20ms", params.FramesPerBuffer, maxBlock)
-	}
-	in.ring = newRing(f, params.FramesPerBuffer)
-	opened, err := openCallback(params, in.ring)
-	if err != nil {
-		return nil, fmt.Errorf("open %q at %d Hz: %w; another program may hold it, or it may need another --blocksize", device.Name, f.Rate, err)
-	}
-	actual := opened.Info()
-	in.info = Info{
-		Kind: "microphone", Device: device.Name, HostAPI: device.HostApi.Name, Clock: "callback",
-		Format:    Format{Rate: int(math.Round(actual.SampleRate)), Channels: f.Channels},
-		Blocksize: params.FramesPerBuffer, ReportedLatency: actual.InputLatency,
-	}
-	if cfg.Channel > 0 {
-		in.info.Format.Channels = 1
-	}
-	return opened, nil
-}
+func (a absence) Error() string { return string(a) }
+func (absence) Unwrap() []error { return []error{ErrStalled, ErrMissing} }
 
 func (i Info) blockTime() time.Duration { return durationOf(int64(i.Blocksize), i.Format.Rate) }
 
 func (m *microphone) Info() Info { return m.info }
 
 func (m *microphone) Read(ctx context.Context) (Block, error) {
+	if m.absent != nil {
+		why, _, _ := strings.Cut(m.absent.Error(), ";") // what follows is a remedy, or a long list
+		m.absent, m.reading, m.stalled, m.stall, m.end = nil, true, true, time.NewTimer(stallAfter), time.Now()
+		m.attempt(func() {})
+		return Block{}, absence(why)
+	}
 	if m.stream == nil && m.reopening == nil {
 		return Block{}, fs.ErrClosed
 	}
@@ -261,6 +156,6 @@ func (m *microphone) Close() error {
 			return nil
 		})
 	}
-	m.stream, m.reopening = nil, nil
+	m.stream, m.reopening, m.absent = nil, nil, nil
 	return nil
 }

@@ -1,0 +1,122 @@
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// SystemAudio, as the name of an input, is what the default output plays.
+const SystemAudio = "system"
+
+const wasapi = "Windows WASAPI"
+
+// A missing is the error of a device that is not there or not free, but may be later.
+type missing struct{ error }
+
+func (m missing) Unwrap() error { return m.error }
+
+func isMissing(err error) bool {
+	_, is := errors.AsType[missing](err)
+	return is || errors.Is(err, errHostStuck)
+}
+
+func (cfg MicConfig) wantsSystem() bool {
+	return strings.EqualFold(strings.TrimSpace(cfg.Device), SystemAudio)
+}
+
+// withSources puts the sound server's inputs after PortAudio's devices, whose indexes so stay as they are.
+func withSources(devices, sources []Device) []Device {
+	all := slices.Concat(devices, sources)
+	for i := len(devices); i < len(all); i++ {
+		all[i].Index = i
+	}
+	return all
+}
+
+// markLoopbacks finds the inputs that PortAudio adds for WASAPI's outputs, and among them that of the default.
+func markLoopbacks(devices []Device, defaultOutput string) {
+	for i, d := range devices {
+		if played, is := strings.CutSuffix(d.Name, " [Loopback]"); is && d.HostAPI == wasapi {
+			devices[i].monitor, devices[i].System = true, played == defaultOutput
+		}
+	}
+}
+
+// playerOf returns the WASAPI output that a loopback hears.
+func playerOf(devices []Device, loopback Device) (Device, bool) {
+	i := slices.IndexFunc(devices, func(d Device) bool {
+		return d.HostAPI == wasapi && d.Outputs > 0 && d.Name+" [Loopback]" == loopback.Name
+	})
+	if i < 0 {
+		return Device{}, false
+	}
+	return devices[i], true
+}
+
+// chooseInput is chooseDevice for an input on the system goos. A name means one of PortAudio's devices if it can.
+func chooseInput(devices []Device, cfg MicConfig, goos string) (Device, error) {
+	if i := slices.IndexFunc(devices, func(d Device) bool { return d.System }); i >= 0 && cfg.wantsSystem() {
+		return devices[i], nil
+	}
+	own := slices.DeleteFunc(slices.Clone(devices), func(d Device) bool { return d.HostAPI == pulseAPI })
+	device, err := chooseDevice(own, cfg.Device, input)
+	switch {
+	case !isMissing(err):
+		return device, err
+	case cfg.wantsSystem():
+		return Device{}, noSystemAudio(devices, goos)
+	case strings.TrimSpace(cfg.Device) == "":
+		return Device{}, err
+	}
+	return chooseDevice(devices, cfg.Device, input)
+}
+
+func noSystemAudio(devices []Device, goos string) error {
+	plays := slices.ContainsFunc(devices, func(d Device) bool { return d.HostAPI == wasapi && d.Outputs > 0 })
+	switch {
+	case goos == "darwin":
+		return errors.New("macOS has no input for system audio; install a loopback driver such as BlackHole, " +
+			"play through a Multi-Output Device that includes it (Audio MIDI Setup), and give --device BlackHole")
+	case goos != "windows":
+		return missing{errors.New("system audio needs PulseAudio, or PipeWire with pipewire-pulse, and an output; " +
+			"check that `pactl info` names a default sink")}
+	case plays && !slices.ContainsFunc(devices, func(d Device) bool { return d.monitor }):
+		return errors.New("this PortAudio has no WASAPI loopback, which came after 19.7.0; " +
+			"use a newer one, or give --device \"Stereo Mix\" if the sound card has it")
+	}
+	return missing{errors.New("there is no default output whose audio could be captioned; connect one")}
+}
+
+// pinned returns the source for which ALSA's way to the sound server stands now, and any other device as it is.
+func pinned(devices []Device, d Device) Device {
+	i := slices.IndexFunc(devices, func(d Device) bool { return d.serverDefault })
+	if i >= 0 && d.HostAPI == "ALSA" && slices.Contains([]string{"default", "pulse", "pipewire"}, d.Name) {
+		return devices[i]
+	}
+	return d
+}
+
+// chooseAgain finds a device that was open before. Indexes shift as devices come
+// and go, and another microphone must not stand in unnoticed, so it is sought by name.
+func chooseAgain(devices []Device, opened Device) (Device, error) {
+	same := slices.DeleteFunc(slices.Clone(devices), func(d Device) bool {
+		return d.HostAPI != opened.HostAPI || withoutCard(d.Name) != withoutCard(opened.Name)
+	})
+	if exact, err := chooseDevice(same, opened.Name, input); err == nil {
+		return exact, nil
+	}
+	return chooseDevice(same, "", input)
+}
+
+// withoutCard drops the ALSA card number, which can change on replugging.
+func withoutCard(name string) string {
+	name, _, _ = strings.Cut(name, " (hw:")
+	return name
+}
+
+// is reports whether d and other are one device. Two microphones of a make can share a name, but not in a sound server.
+func (d Device) is(other Device) bool {
+	return d.HostAPI == other.HostAPI && d.Name == other.Name && (d.HostAPI == pulseAPI || d.Index == other.Index)
+}
