@@ -177,7 +177,7 @@ func TestHostSurvivesServerDeaths(t *testing.T) {
 	mic := testmic.Start(t)
 	mic.Setenv()
 	for i := range 6 {
-		stream, err := startStream(nil, func(_ []Device, infos []*portaudio.DeviceInfo) (stream, error) {
+		stream, err := startStream(nil, func(devices []Device, infos []*portaudio.DeviceInfo) (stream, error) {
 			return new(inputStream).open(MicConfig{}, devices[0], infos[0])
 		})
 		if err != nil {

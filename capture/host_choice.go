@@ -2,7 +2,6 @@ package capture
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -69,6 +68,8 @@ func chooseInput(devices []Device, cfg MicConfig, goos string) (Device, error) {
 		return Device{}, noSystemAudio(devices, goos)
 	case strings.TrimSpace(cfg.Device) == "":
 		return Device{}, err
+	case strings.EqualFold(cfg.Device, "default"): // only ALSA has a device of that name
+		return chooseDevice(own, "", input)
 	}
 	return chooseDevice(devices, cfg.Device, input)
 }

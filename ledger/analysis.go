@@ -16,6 +16,8 @@ type Run struct {
 	Utterances []Utterance `json:"utterances"`
 	// Names holds the names that speakers were given, by label.
 	Names map[string]string `json:"names,omitempty"`
+	// Others are the further inputs of a Talk. Only its first has them.
+	Others []*Run `json:"other_inputs,omitempty"`
 	// Turns are those of a spoken conversation.
 	Turns []Turn `json:"-"`
 }
@@ -220,6 +222,7 @@ func (a *Analysis) keep(u *turn) Utterance {
 
 	speech := a.matcher.match(&a.timeline, u)
 	timed := a.timeline.measure(u, speech)
+	timed.Input = a.header.InputName()
 	a.placeWords(&timed, u, speech, reopened)
 	if reopened {
 		timed.mark(MarkReopened)

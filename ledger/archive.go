@@ -139,6 +139,10 @@ func (a Archive) Find(ref string) (string, error) {
 		return a.Path(ref), nil
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool { return ref == "" || !strings.Contains(strings.ToLower(id), strings.ToLower(ref)) })
+	if len(ids) > 1 { // a talk's further inputs have its ID and a number
+		talk := slices.MinFunc(ids, func(a, b string) int { return len(a) - len(b) })
+		ids = slices.DeleteFunc(ids, func(id string) bool { return strings.HasPrefix(id, talk+"-") })
+	}
 	switch len(ids) {
 	case 0:
 		return "", fmt.Errorf("%q is %w in %s; `captions runs list` shows the runs", ref, ErrNoRun, a.Dir)

@@ -73,7 +73,7 @@ func overflows(a *Analysis) *Diagnosis {
 func wrongRate(a *Analysis) *Diagnosis {
 	c, in := callbacksOf(a.vitals.recent), a.header.Input
 	// One late callback at the window's edge must not pass for a slow clock.
-	if in.Simulated() || c.elapsed < window*8/10 || c.overflows > 0 || c.multiples > 0 && !inPairs(c) {
+	if in.Simulated() || in.Rate <= 0 || c.elapsed < window*8/10 || c.overflows > 0 || c.multiples > 0 && !inPairs(c) {
 		return nil
 	}
 	measured, nominal := perSecond(c.frames, c.elapsed), float64(in.Rate)
@@ -95,6 +95,9 @@ func digitalSilence(a *Analysis) *Diagnosis {
 	c := callbacksOf(recent)
 	if a.header.Input.Kind != "microphone" || c.elapsed < enoughCallbacks {
 		return nil
+	}
+	if a.header.Input.Monitor && a.totals.sounded {
+		return nil // an output is silent whenever the far end is
 	}
 	for _, v := range recent {
 		if v.peak > 0 {

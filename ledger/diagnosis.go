@@ -12,13 +12,15 @@ type Diagnosis struct {
 	Evidence string  `json:"evidence"`
 	Cause    string  `json:"cause"`
 	Try      string  `json:"try"`
+	// Input names the input that it is about, among several.
+	Input string `json:"input,omitempty"`
 	// At is when it first held.
 	At Millis `json:"at_ms"`
 }
 
 // String returns the diagnosis as three short sentences.
 func (d Diagnosis) String() string {
-	return fmt.Sprintf("%s. Likely cause: %s. Try %s.", d.Evidence, d.Cause, d.Try)
+	return OfInput(d.Input, fmt.Sprintf("%s. Likely cause: %s. Try %s.", d.Evidence, d.Cause, d.Try))
 }
 
 // A check looks at the recent past, and returns nil if all is well.
@@ -61,6 +63,7 @@ func (a *Analysis) diagnose() {
 		if d == nil {
 			continue
 		}
+		d.Input = a.header.InputName()
 		i := slices.IndexFunc(a.diagnoses, func(seen Diagnosis) bool { return seen.Name == d.Name && seen.Segment == d.Segment })
 		if i < 0 {
 			d.At = a.now.Millis()

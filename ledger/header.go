@@ -22,6 +22,8 @@ type Header struct {
 
 	Settings map[string]Setting `json:"settings"`
 	Input    Input              `json:"input"`
+	// Talk is set if other inputs were captioned beside this one.
+	Talk *Talk `json:"talk,omitempty"`
 
 	Server          string `json:"server"`
 	Dialect         string `json:"dialect"`
@@ -49,11 +51,14 @@ type Setting struct {
 // Input describes the audio source, as read back from it.
 type Input struct {
 	// Kind is microphone, file or stdin. A file's capture is simulated.
-	Kind     string `json:"kind"`
-	Name     string `json:"name"`
-	HostAPI  string `json:"host_api,omitempty"`
-	Rate     int    `json:"rate"`
-	Channels int    `json:"channels"`
+	Kind    string `json:"kind"`
+	Name    string `json:"name"`
+	HostAPI string `json:"host_api,omitempty"`
+	// Monitor means that a device hears an output.
+	Monitor bool `json:"monitor,omitempty"`
+	// Rate is 0 for a device that was missing at the start.
+	Rate     int `json:"rate"`
+	Channels int `json:"channels"`
 	// Blocksize is in frames; 0 means that the host chooses each time.
 	Blocksize int `json:"blocksize"`
 	// Clock says where a sample's time comes from: adc, callback, simulated or arrival.

@@ -33,6 +33,8 @@ type Absence struct {
 // the captions have caught up is still in the same outage. Times count from the
 // start of the run, on a clock that does not stop with the input.
 type Outage struct {
+	// Input names the input that it befell, among several.
+	Input string `json:"input,omitempty"`
 	Part  Part   `json:"part"`
 	Cause string `json:"cause"`
 	Start Millis `json:"start_ms"`
@@ -52,7 +54,7 @@ type Outage struct {
 }
 
 // String tells the outage in one sentence, without its full stop.
-func (o Outage) String() string { return o.what() + " (" + o.Cause + ")" + o.cost() }
+func (o Outage) String() string { return OfInput(o.Input, o.what()+" ("+o.Cause+")"+o.cost()) }
 
 func (o Outage) what() string {
 	subject, state := "The "+string(o.Part), "away"
@@ -100,9 +102,10 @@ func (p Part) remedy() string {
 	return "keeping the machine awake, and this program running"
 }
 
-func (o Outage) diagnosis() Diagnosis {
+// Diagnosis returns the outage as an alarm.
+func (o Outage) Diagnosis() Diagnosis {
 	return Diagnosis{
-		Name: "outage", Segment: o.Part.segment(), At: o.Start,
+		Name: "outage", Segment: o.Part.segment(), At: o.Start, Input: o.Input,
 		Evidence: o.what() + o.cost(), Cause: o.Cause, Try: o.Part.remedy(),
 	}
 }
@@ -112,7 +115,7 @@ func outageAlarms(current []Outage) []Diagnosis {
 	var alarms []Diagnosis
 	for _, o := range current {
 		if o.End == nil {
-			alarms = append(alarms, o.diagnosis())
+			alarms = append(alarms, o.Diagnosis())
 		}
 	}
 	return alarms
@@ -139,7 +142,7 @@ func outageDiagnoses(all []Outage) []Diagnosis {
 		if count == 0 {
 			continue
 		}
-		d := worst.diagnosis()
+		d := worst.Diagnosis()
 		d.At = first.Start
 		if count > 1 {
 			d.Evidence += fmt.Sprintf(", the worst of %d outages", count)

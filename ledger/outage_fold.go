@@ -119,7 +119,7 @@ func (f *outages) begin(a *Analysis, part Part, since Micros, cause string) *out
 			from += max(0, min(since-a.timeline.chunks[n-1].captureEnd, ToMicros(stampPeriod))) // not yet stamped
 		}
 		o = &outage{
-			Outage: Outage{Part: part, Cause: cause, Start: since.Millis()},
+			Outage: Outage{Input: a.header.InputName(), Part: part, Cause: cause, Start: since.Millis()},
 			index:  len(f.all), from: from, to: from, counted: from, settled: min(f.settled, from),
 		}
 		f.active, f.all = append(f.active, o), append(f.all, o.Outage)

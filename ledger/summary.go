@@ -65,7 +65,7 @@ type Instance struct {
 
 // totals accumulates what a Summary says beyond the utterances.
 type totals struct {
-	paced                   bool
+	paced, sounded          bool
 	lastCallback            Micros
 	callbacks, overflows    int
 	gaps, slips, roundTrips tally
@@ -148,6 +148,7 @@ func (t *totals) addStamps(s *Stamps) {
 		t.callbacks++
 		t.lastCallback = at
 	}
+	t.sounded = t.sounded || s.Peak > 0
 	t.overflows += len(s.Blocks.Overflows)
 	for _, roundTrip := range s.Pings.RoundTrip {
 		t.roundTrips.add(roundTrip)

@@ -1,5 +1,7 @@
 package ledger
 
+import "path/filepath"
+
 // A Talk ties together the runs of inputs that were captioned at once. Each has
 // a ledger of its own, so that no figure mixes two inputs. They began at one
 // instant, and no two of their utterances have the same number.
@@ -38,4 +40,16 @@ func OfInput(name, text string) string {
 		return text
 	}
 	return name + ": " + text
+}
+
+// Others returns the IDs of the talk's further inputs, if this is its first. The first stands for the whole talk.
+func (h *Header) Others() []string {
+	if h.Talk == nil || len(h.Talk.Inputs) == 0 || h.Talk.Inputs[0].ID != h.Talk.Own {
+		return nil
+	}
+	var ids []string
+	for _, in := range h.Talk.Inputs[1:] {
+		ids = append(ids, filepath.Base(in.ID)) // it will name a file
+	}
+	return ids
 }

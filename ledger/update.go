@@ -6,6 +6,8 @@ import "time"
 // a run shares the same values, so none may change them.
 type Update struct {
 	Event Event
+	// Input names the input that the event is of, among several.
+	Input string
 	// Caption is set with a partial or a final, and by a stage that adds a track.
 	Caption *Caption
 	// Timed holds the utterances that this event allowed to be timed. One with
@@ -46,6 +48,8 @@ type Caption struct {
 	// Edit. It is no new speech, and closes no open partial.
 	Edited   bool
 	Language string
+	// Input is as in Update. The utterance that continues this one is the next of the same input.
+	Input string
 	// Track is empty for the words as they were spoken, and else names another text of them.
 	Track string
 	Detail
@@ -68,6 +72,9 @@ func (a *Analysis) Update(e Event) Update {
 	}
 	if e.Translation != nil {
 		u.Caption = e.Translation.Caption()
+	}
+	if u.Input = a.header.InputName(); u.Caption != nil {
+		u.Caption.Input = u.Input
 	}
 	return u
 }

@@ -14,6 +14,8 @@ type Utterance struct {
 	Language string  `json:"language,omitempty"`
 	// Speaker is the label of the one voice that said it, if voices are told apart.
 	Speaker string `json:"speaker,omitempty"`
+	// Input names the input that it came from, among several.
+	Input string `json:"input,omitempty"`
 	// An utterance that is not valid has a Reason, and stays out of percentiles.
 	Valid  bool   `json:"valid"`
 	Reason string `json:"reason,omitempty"`

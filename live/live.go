@@ -71,6 +71,9 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.severalInputs(set) {
+		return c.runInputs(ctx, &o, set)
+	}
 	// Until capture begins there is nothing to finish, so Stop abandons the run.
 	starting, release := until.Closed(ctx, o.Stop)
 	defer release()
@@ -89,7 +92,7 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	}
 	c.warn(o.Log, in.Warnings())
 	defer func() {
-		if o.Source == nil {
+		if o.Source == nil && o.member == nil {
 			in.Close()
 		}
 		c.warn(o.Log, in.Warnings())
@@ -102,6 +105,7 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	defer files.Close()
 	cfg := o.pipeline(in, chosen)
 	cfg.OnChunk = files.AddAudio
+	o.member.share(&cfg)
 	conn, err := pipeline.Connect(starting, cfg)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err) // a context that has ended is no fault of the server's
@@ -115,6 +119,9 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	header := record.Describe(o.purpose(), record.Conditions{
 		Settings: set, Input: in, Chunk: cfg.Chunk, Server: reached, Info: conn.Info(),
 	})
+	if err := o.member.join(&header); err != nil {
+		return nil, err
+	}
 	c.warn(o.Log, record.Unheeded(&header, reached.Settings))
 	if !o.Discard {
 		if err := files.Create(header.ID, o.Record); err != nil {
@@ -161,6 +168,8 @@ func (c *Client) start(ctx context.Context, o *Options, chosen []*servers.Recogn
 
 func (o *Options) openInput(ctx context.Context, set settings.Set) (*input.Input, error) {
 	switch {
+	case o.member != nil:
+		return o.member.input, nil
 	case o.Source != nil:
 		return &input.Input{Source: callersSource{o.Source}, CanWait: o.Unpaced}, nil
 	case o.Input == "":

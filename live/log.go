@@ -33,6 +33,9 @@ func (l *eventLog) add(u Update) {
 	switch e.Type {
 	case ledger.TypeHeader:
 		l.header = *e.Header
+		if u.Input != "" && l.log.GetLevel() <= zerolog.DebugLevel {
+			l.log = l.log.With().Str("input", u.Input).Logger()
+		}
 	case ledger.TypeConnect:
 		l.connect(e.Connection)
 	case ledger.TypeDisconnect:
@@ -43,7 +46,7 @@ func (l *eventLog) add(u Update) {
 			level = zerolog.InfoLevel
 		}
 		if level == zerolog.WarnLevel || l.header.Command != "replay" {
-			l.log.WithLevel(level).Msg(e.Note.Text)
+			l.log.WithLevel(level).Msg(ledger.OfInput(u.Input, e.Note.Text))
 		}
 	}
 	for _, notice := range l.notices.Add(&u) {

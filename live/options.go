@@ -32,6 +32,9 @@ type Options struct {
 	// capture.Piped makes one from samples that arrive in real time. A block
 	// needs only its Samples; it then counts as complete when Read returns.
 	Source capture.Source
+	// Sources are several of those, heard at once like a repeated setting "device". Each is a speaker,
+	// with a connection and a ledger of its own, and may end or fail while the others go on.
+	Sources []NamedSource
 
 	// Settings holds values by the name of their flag, such as "language": "en".
 	Settings map[string]string
@@ -52,7 +55,7 @@ type Options struct {
 	OnUpdate    func(Update)
 	// Stages change the updates before the callbacks get them. The ledger keeps what was heard.
 	Stages []Stage
-	// OnLevel gets the level of each block, on the capture path. It must not block.
+	// OnLevel gets the level of each block, on the capture path of each input. It must not block.
 	OnLevel func(capture.Level)
 
 	// Control, if set, lets the caller pause the run and edit its captions.
@@ -79,6 +82,9 @@ type Options struct {
 
 	Replay  Replay
 	Program Program
+
+	// member is set in the options of one input among several.
+	member *member
 }
 
 // Replay holds the options of a run that is repeated for comparison.
@@ -112,6 +118,9 @@ type Program struct {
 
 // settings returns the one Set that the options come to.
 func (o *Options) settings() (settings.Set, error) {
+	if err := o.checkSources(); err != nil {
+		return settings.Set{}, err
+	}
 	if o.Source != nil {
 		format := o.Source.Info().Format
 		switch {
@@ -120,7 +129,7 @@ func (o *Options) settings() (settings.Set, error) {
 		case format.Rate <= 0 || format.Channels <= 0:
 			return settings.Set{}, errors.New("the Info of Options.Source has no rate or no channels; give its Format")
 		}
-	} else if o.Unpaced && o.Input == "" {
+	} else if o.Unpaced && o.Input == "" && len(o.Sources) == 0 {
 		return settings.Set{}, errors.New("a microphone cannot be Unpaced; give Options.Input")
 	}
 	switch r := &o.Replay; {
@@ -128,7 +137,7 @@ func (o *Options) settings() (settings.Set, error) {
 		return settings.Set{}, errors.New("a duration in Options is negative; give 0 to leave it unset")
 	case o.Input == "" && (max(r.From, r.To, r.Loop, r.LeadIn) > 0 || r.ViaDevice != nil):
 		return settings.Set{}, errors.New("only a file can be cut, looped, led in or played; give Options.Input")
-	case o.Input == "" && o.Source == nil && o.Stdin != nil:
+	case o.Input == "" && o.Source == nil && len(o.Sources) == 0 && o.Stdin != nil:
 		return settings.Set{}, errors.New(`Options.Stdin is set, but the microphone would be heard; make Input "-"`)
 	}
 	set, err := o.Config.Checked()

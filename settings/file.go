@@ -127,7 +127,7 @@ func (f *configFile) readSetting(into *Set, name string, raw toml.Primitive, key
 		return setting, err
 	}
 	var value scalar
-	if kind == "Array" && setting.unit == UnitHeaders {
+	if kind == "Array" && setting.repeats {
 		var lines []string
 		err = f.PrimitiveDecode(raw, &lines)
 		value = scalar(strings.Join(lines, "\n"))

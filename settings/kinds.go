@@ -20,6 +20,8 @@ import (
 type kind struct {
 	unit, limits string
 	choices      []string
+	// repeats means that it holds one value a line.
+	repeats bool
 	// parse stores a value and returns it in its one canonical spelling.
 	parse func(v *Values, text string) (string, error)
 	// public removes what must not be stored or shown.
@@ -245,7 +247,7 @@ var headerPattern = regexp.MustCompile(`^[A-Za-z0-9_.-]+ *:[^\x00-\x1f]*$`)
 
 // headers holds one header a line.
 func headers(field func(*Values) *string) kind {
-	return kind{unit: UnitHeaders, parse: func(v *Values, text string) (string, error) {
+	return kind{unit: UnitHeaders, repeats: true, parse: func(v *Values, text string) (string, error) {
 		for line := range strings.Lines(text) {
 			if !headerPattern.MatchString(strings.TrimSpace(line)) {
 				return "", errors.New("write each header as 'Name: value'")

@@ -62,6 +62,9 @@ type Setting struct {
 // Unit says what sort of value the setting takes.
 func (s Setting) Unit() string { return s.unit }
 
+// Repeats reports whether the flag may be given again, each time for a further line of the value.
+func (s Setting) Repeats() bool { return s.repeats }
+
 // Choices lists every value of a choice or a switch.
 func (s Setting) Choices() []string { return s.choices }
 

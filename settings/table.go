@@ -93,8 +93,8 @@ const ms = time.Millisecond
 var Table = append([]Setting{
 	{
 		Name: "device", Group: GroupInput, Segment: ledger.Capture,
-		Help: "input device: an index or part of a name from 'captions devices'",
-		kind: text(func(v *Values) *string { return &v.Device }),
+		Help: "input: an index or part of a name from 'captions devices', or system; repeat for several, as NAME=DEVICE",
+		kind: devices(func(v *Values) *string { return &v.Device }),
 	},
 	{
 		Name: "blocksize", Group: GroupInput, Segment: ledger.Capture, Default: "20ms", Sweep: []string{"20ms", "60ms", "120ms", "250ms"},

@@ -102,10 +102,13 @@ type member struct{ path, setting, value string }
 
 // members returns the runs that count. A baseline that sweeps share is in each of them.
 func (a Archive) members(s Subject) []member {
-	if s.Record == nil {
-		return []member{{path: s.Path}}
-	}
 	var members []member
+	if s.Record == nil {
+		for _, path := range a.talk(s.Path) {
+			members = append(members, member{path: path})
+		}
+		return members
+	}
 	add := func(ids []string, setting, value string) {
 		for _, id := range ids {
 			members = append(members, member{a.Path(id), setting, value})

@@ -85,6 +85,7 @@ func (a Archive) ListRuns(filter Filter) (Listing, error) {
 		if entries[i].Header.Input.Kind == "file" {
 			input = filepath.Base(input)
 		}
+		input = ledger.OfInput(entries[i].Header.InputName(), input)
 		listed[i] = run
 		rows[i] = []string{
 			run.ID, run.Command, input, run.Server, run.Label, entries[i].Duration.Round(time.Second).String(), finals,

@@ -24,7 +24,7 @@ const (
 	experimentPause = 2 * time.Minute
 )
 
-// A removal is what goes together: a run, or an experiment with its runs.
+// A removal is what goes together: a run, the inputs of a talk, or an experiment with its runs.
 type removal struct {
 	id, label  string
 	experiment bool
@@ -36,7 +36,7 @@ type removal struct {
 
 func runRemoval(e ledger.Entry) removal {
 	return removal{
-		id: e.ID, label: e.Header.Label, owner: e.Header.Experiment, runs: []string{e.ID},
+		id: e.ID, label: e.Header.Label, owner: e.Header.Experiment, runs: append([]string{e.ID}, e.Header.Others()...),
 		ended: e.Header.Started.Add(e.Duration),
 	}
 }
@@ -155,8 +155,14 @@ func (a Archive) prunable() ([]removal, error) {
 		done, planned := record.Progress()
 		add(r, (done < planned || planned == 0) && time.Since(r.ended) < experimentPause)
 	}
+	withTalk := map[string]bool{}
 	for _, e := range entries {
-		if !a.HasExperiment(e.Header.Experiment) {
+		for _, id := range e.Header.Others() {
+			withTalk[id] = true
+		}
+	}
+	for _, e := range entries {
+		if !a.HasExperiment(e.Header.Experiment) && !withTalk[e.ID] {
 			add(runRemoval(e), false)
 		}
 	}
@@ -181,6 +187,8 @@ func (r removal) describe(archive ledger.Archive) string {
 	text, with := "run "+r.id, []string(nil)
 	if r.experiment {
 		text, with = "experiment "+r.id, []string{report.Count(len(r.runs), "run")}
+	} else if len(r.runs) > 1 {
+		with = []string{report.Count(len(r.runs), "input")}
 	}
 	if r.label != "" {
 		text += " (" + r.label + ")"

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,7 +20,8 @@ func addSettingFlags(flags *pflag.FlagSet, groups ...settings.Group) {
 		if setting.Unit() != settings.UnitSwitch && setting.Choices() != nil {
 			help += ": " + strings.Join(setting.Choices(), ", ")
 		}
-		flag := flags.VarPF(&settingValue{unit: setting.Unit(), text: setting.Default}, setting.Name, "", help)
+		value := &settingValue{unit: setting.Unit(), text: setting.Default, repeats: setting.Repeats()}
+		flag := flags.VarPF(value, setting.Name, "", help)
 		flag.Annotations = map[string][]string{groupAnnotation: {string(setting.Group)}}
 		if setting.Unit() == settings.UnitSwitch {
 			flag.NoOptDefVal = "true"
@@ -39,15 +41,21 @@ func withFlags(set settings.Set, flags *pflag.FlagSet) (settings.Set, error) {
 }
 
 // settingValue only collects: the flag library would quote a refused value, key and all.
-type settingValue struct{ unit, text string }
+type settingValue struct {
+	unit, text     string
+	repeats, given bool
+}
 
 func (v *settingValue) String() string { return v.text }
 
 func (v *settingValue) Set(text string) error {
-	if v.unit == settings.UnitHeaders {
+	if v.repeats && v.given {
+		if v.unit != settings.UnitHeaders && (v.text == "" || strings.TrimSpace(text) == "") {
+			return errors.New("one of several values is empty; the default device is called default")
+		}
 		text = strings.TrimSpace(v.text + "\n" + text)
 	}
-	v.text = text
+	v.text, v.given = text, true
 	return nil
 }
 

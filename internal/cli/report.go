@@ -32,7 +32,11 @@ func (a *app) reportCommand() *cobra.Command {
 		if path != "-" {
 			fmt.Fprintln(a.stdout, plain.Line(path))
 		}
-		if entry, err := ledger.Peek(s.Path); err == nil && a.runs().HasExperiment(entry.Header.Experiment) {
+		entry, _ := ledger.Peek(s.Path) // an experiment has none
+		for _, id := range entry.Header.Others() {
+			a.log.Info().Msgf("this is the talk's first input; `captions report %s` shows another", id)
+		}
+		if a.runs().HasExperiment(entry.Header.Experiment) {
 			a.log.Info().Msgf("this is one run of an experiment; `captions report %s` shows it all",
 				entry.Header.Experiment)
 		}

@@ -49,7 +49,7 @@ func (a *app) runsShowCommand() *cobra.Command {
 }
 
 func (a *app) showRun(path, format string, budgets []experiments.Budget) error {
-	run, err := ledger.Load(path)
+	run, err := a.runs().LoadTalk(path)
 	switch {
 	case err != nil:
 		return err
@@ -64,7 +64,10 @@ func (a *app) showRun(path, format string, budgets []experiments.Budget) error {
 	default:
 		err = a.printSummary(a.stdout, run)
 	}
-	return cmp.Or(err, asGate(a.runs().Check(budgets, run)))
+	for _, input := range run.Inputs() {
+		err = cmp.Or(err, asGate(a.runs().Check(budgets, input)))
+	}
+	return err
 }
 
 func (a *app) runsCompareCommand() *cobra.Command {
@@ -175,7 +178,7 @@ func (a *app) runsExportCommand() *cobra.Command {
 			return usagef("subtitles come from one run; `captions runs list --experiment %s` shows this experiment's",
 				s.Record.ID)
 		}
-		run, err := ledger.Load(s.Path)
+		run, err := a.runs().LoadTalk(s.Path)
 		if err != nil {
 			return err
 		}

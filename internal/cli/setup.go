@@ -85,7 +85,7 @@ func (a *app) devicesCommand() *cobra.Command {
 		}
 		devices, rows := []listedDevice{}, [][]string{}
 		for _, d := range all {
-			listed := listedDevice{d.Index, d.Name, d.HostAPI, d.Inputs, d.DefaultRate, d.DefaultInput}
+			listed := listedDevice{d.Index, d.Name, d.HostAPI, d.Inputs, d.DefaultRate, d.DefaultInput, d.System}
 			if *outputs {
 				listed.Channels, listed.Default = d.Outputs, d.DefaultOutput
 			}
@@ -100,7 +100,12 @@ func (a *app) devicesCommand() *cobra.Command {
 			_, err := fmt.Fprintln(a.stdout, "No such device was found. Connect one, or caption a file with --input.")
 			return err
 		}
-		return report.Table(a.stdout, []string{"index", "name", "host API", "default", "channels", "rate"}, rows, 4)
+		err = report.Table(a.stdout, []string{"index", "name", "host API", "default", "channels", "rate"}, rows, 4)
+		if err == nil && !*outputs {
+			_, err = fmt.Fprintln(a.stdout, "--device system captions what this computer plays. For both sides of a call:\n"+
+				"  captions live --device Me=default --device Call=system")
+		}
+		return err
 	}
 	return cmd
 }
@@ -112,12 +117,15 @@ type listedDevice struct {
 	Channels int    `json:"channels"`
 	Rate     int    `json:"rate"`
 	Default  bool   `json:"default"`
+	System   bool   `json:"system,omitempty"`
 }
 
 func (d listedDevice) row() []string {
 	isDefault := ""
 	if d.Default {
 		isDefault = "yes"
+	} else if d.System {
+		isDefault = capture.SystemAudio
 	}
 	return []string{strconv.Itoa(d.Index), d.Name, d.HostAPI, isDefault, strconv.Itoa(d.Channels), strconv.Itoa(d.Rate)}
 }

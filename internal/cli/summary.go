@@ -15,7 +15,12 @@ func (a *app) addDetailsFlag(cmd *cobra.Command) {
 }
 
 func (a *app) printSummary(w io.Writer, run *ledger.Run) error {
-	if a.details {
+	switch several := len(run.Others) > 0; {
+	case several && a.details:
+		return report.FullTalkSummary(w, run)
+	case several:
+		return report.TalkSummary(w, run)
+	case a.details:
 		return report.FullSummary(w, run)
 	}
 	return report.Summary(w, run)

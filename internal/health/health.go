@@ -71,7 +71,8 @@ func Alarms(outages []ledger.Outage) []string {
 	for _, o := range outages {
 		if o.End == nil {
 			seconds := int(o.Length / 1000)
-			lines = append(lines, fmt.Sprintf("%s for %d s: %s", strings.ToUpper(Lacking(o.Part)), seconds, o.Cause))
+			line := fmt.Sprintf("%s for %d s: %s", strings.ToUpper(Lacking(o.Part)), seconds, o.Cause)
+			lines = append(lines, ledger.OfInput(o.Input, line))
 		}
 	}
 	return lines

@@ -25,8 +25,9 @@ type Notices struct {
 // Add returns what is new in the run's next update.
 func (n *Notices) Add(u *ledger.Update) []Notice {
 	var news []Notice
+	var about string // the input, among several
 	say := func(bad bool, format string, args ...any) {
-		news = append(news, Notice{fmt.Sprintf(format, args...), bad})
+		news = append(news, Notice{ledger.OfInput(about, fmt.Sprintf(format, args...)), bad})
 	}
 	for _, was := range n.outages {
 		if !slices.ContainsFunc(u.Outages, sameAs(was)) && was.End != nil {
@@ -35,6 +36,7 @@ func (n *Notices) Add(u *ledger.Update) []Notice {
 		}
 	}
 	for _, o := range u.Outages {
+		about = o.Input
 		i := slices.IndexFunc(n.outages, sameAs(o))
 		wasAway := i >= 0 && n.outages[i].End == nil
 		switch {
@@ -53,7 +55,7 @@ func (n *Notices) Add(u *ledger.Update) []Notice {
 			say(false, "the %s is back after %.1f s", o.Part, o.Length/1000)
 		}
 	}
-	n.outages = u.Outages
+	n.outages, about = u.Outages, u.Input
 
 	switch e := &u.Event; e.Type {
 	case ledger.TypeSwitch:
@@ -69,7 +71,9 @@ func (n *Notices) Add(u *ledger.Update) []Notice {
 }
 
 func sameAs(o ledger.Outage) func(ledger.Outage) bool {
-	return func(other ledger.Outage) bool { return other.Part == o.Part && other.Start == o.Start }
+	return func(other ledger.Outage) bool {
+		return other.Input == o.Input && other.Part == o.Part && other.Start == o.Start
+	}
 }
 
 // end is negative while the part is away.

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"io"
 	"strings"
 
@@ -16,10 +17,31 @@ func OpenMicrophone(set settings.Set, log zerolog.Logger) (capture.Source, error
 }
 
 func openMicrophone(set settings.Set, channel int, log zerolog.Logger) (capture.Source, error) {
-	return capture.OpenMicrophone(capture.MicConfig{
-		Device: set.Device, Rate: set.Samplerate, Blocksize: capture.Blocksize(set.Blocksize),
+	devices := set.Devices()
+	if len(devices) > 1 {
+		return nil, settings.Error{Err: errors.New("only `captions live` hears several inputs; give --device once")}
+	}
+	return capture.OpenMicrophone(micConfig(set, devices[0].Device, channel, log))
+}
+
+// OpenMicrophones opens each device that the settings name; see capture.OpenMicrophones.
+func OpenMicrophones(set settings.Set, log zerolog.Logger) ([]capture.Source, error) {
+	var configs []capture.MicConfig
+	for _, d := range set.Devices() {
+		configs = append(configs, micConfig(set, d.Device, set.Channel, log))
+	}
+	sources, err := capture.OpenMicrophones(configs...)
+	if errors.Is(err, capture.ErrSameDevice) {
+		err = settings.Error{Err: err}
+	}
+	return sources, err
+}
+
+func micConfig(set settings.Set, device string, channel int, log zerolog.Logger) capture.MicConfig {
+	return capture.MicConfig{
+		Device: device, Rate: set.Samplerate, Blocksize: capture.Blocksize(set.Blocksize),
 		HighLatency: set.HostLatency == "high", HostLog: HostLog(log), Channel: channel,
-	})
+	}
 }
 
 // HostLog passes the audio system's own chatter to the debug log.

@@ -47,10 +47,14 @@ func (l *Listener) Listen(ctx context.Context) error {
 }
 
 func (l *Listener) readAll(ctx context.Context) error {
-	stalled, began, last := false, time.Now(), time.Now()
+	stalled, missing, began, last := false, false, time.Now(), time.Now()
 	for l.Duration == 0 || l.heard < l.Duration {
 		block, err := l.read(ctx, stalled, began)
 		switch {
+		case errors.Is(err, capture.ErrMissing):
+			stalled, missing = true, true
+			l.recordAbsence(ledger.Absence{Cause: err.Error()})
+			continue
 		case errors.Is(err, capture.ErrStalled):
 			stalled = true
 			Note(l.Recorder, ledger.NoteDevice,
@@ -65,7 +69,10 @@ func (l *Listener) readAll(ctx context.Context) error {
 			return fmt.Errorf("reading the input: %w", err)
 		}
 		l.lossCause = ledger.CauseOverflow
-		if stalled {
+		if missing {
+			stalled, missing, l.lossCause = false, false, ledger.CauseDevice
+			l.recordAbsence(ledger.Absence{Over: true})
+		} else if stalled {
 			stalled, l.lossCause = false, ledger.CauseDevice
 			Note(l.Recorder, ledger.NoteDevice, "the input device is back")
 		}
@@ -78,6 +85,11 @@ func (l *Listener) readAll(ctx context.Context) error {
 		l.pass(l.chunker.Push(block))
 	}
 	return nil
+}
+
+func (l *Listener) recordAbsence(absence ledger.Absence) {
+	absence.Part = ledger.PartInput
+	l.Recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeAbsence, Absence: &absence})
 }
 
 // read keeps to the run's duration even when no audio comes to count it by.

@@ -59,6 +59,10 @@ type Config struct {
 	Reference []ledger.Word
 	// Brief returns only the latest utterances with the summary; see ledger.Analysis.
 	Brief bool
+	// Begin, if set, waits for other inputs and returns the start that they share. Label then
+	// gives each text its number and its speaker among them, on its way into the ledger.
+	Begin func() time.Time
+	Label func(*ledger.Text)
 	// Companions add events of their own.
 	Companions []Companion
 	// OnLevel and OnChunk are called on the capture path, and must not block.
@@ -146,6 +150,9 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 	fold := newFold(&c.cfg, append([]func(ledger.Update){c.observe}, sinks...))
 	cpuBefore := cputime.Process()
 	began := time.Now()
+	if c.cfg.Begin != nil {
+		began = c.cfg.Begin()
+	}
 	c.recorder = ledger.NewRecorder(header, began, fold.add)
 	finishCompanions := fold.accompany(ctx, c.recorder)
 	c.watch = &watch{recorder: c.recorder, began: began, awake: began, listening: began}
@@ -155,7 +162,7 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 	c.realTime = header.RealTime
 	c.recorder.Reference(c.cfg.Reference)
 	c.backlog = newBacklog(c.recorder, &c.cfg)
-	c.transcript = transcript{recorder: c.recorder, open: map[int]ledger.Text{}}
+	c.transcript = transcript{recorder: c.recorder, label: c.cfg.Label, open: map[int]ledger.Text{}}
 	c.machine.Start(c.recorder)
 
 	var end ledger.End

@@ -14,6 +14,7 @@ import (
 // that was shown gets a final.
 type transcript struct {
 	recorder *ledger.Recorder
+	label    func(*ledger.Text)
 	// base is the number of the current connection's first utterance.
 	base int
 	// next is one past the number of the last final.
@@ -42,7 +43,14 @@ func (t *transcript) add(r asr.Result, at time.Time) {
 		return
 	}
 	t.open[text.Utterance] = text
-	t.recorder.Record(at, ledger.Event{Type: ledger.TypePartial, Text: &text})
+	t.record(ledger.TypePartial, text, at)
+}
+
+func (t *transcript) record(kind ledger.Type, text ledger.Text, at time.Time) {
+	if t.label != nil {
+		t.label(&text)
+	}
+	t.recorder.Record(at, ledger.Event{Type: kind, Text: &text})
 }
 
 func (t *transcript) finish(text ledger.Text, at time.Time) {
@@ -54,7 +62,7 @@ func (t *transcript) finish(text ledger.Text, at time.Time) {
 	// Some servers send a blank final for every stretch of silence.
 	if text.Text != "" || shown || text.End != nil || text.Endpoint != nil {
 		t.next = max(t.next, text.Utterance+1)
-		t.recorder.Record(at, ledger.Event{Type: ledger.TypeFinal, Text: &text})
+		t.record(ledger.TypeFinal, text, at)
 	}
 }
 

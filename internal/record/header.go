@@ -70,7 +70,7 @@ func DescribeInput(in *input.Input) ledger.Input {
 	return ledger.Input{
 		Kind: source.Kind, Name: name, HostAPI: source.HostAPI, Rate: source.Format.Rate, Channels: source.Format.Channels,
 		Blocksize: source.Blocksize, Clock: source.Clock, ReportedLatency: ledger.ToMicros(source.ReportedLatency),
-		Fixture: in.Fixture, FixtureHash: in.Hash, LeadIn: ledger.ToMicros(in.LeadIn),
+		Fixture: in.Fixture, FixtureHash: in.Hash, LeadIn: ledger.ToMicros(in.LeadIn), Monitor: source.Monitor,
 	}
 }
 
@@ -97,6 +97,7 @@ func Unheeded(h *ledger.Header, set settings.Set) []string {
 		}
 		changed := entry.Effective != nil && *entry.Effective != entry.Requested
 		switch {
+		case setting.Group == settings.GroupInput && h.Input.Rate == 0: // a missing device is yet to show what it heeds
 		case entry.Effective == nil && setting.Group != settings.GroupRecovery:
 			warnings = append(warnings, fmt.Sprintf("--%s has no effect with this %s", setting.Name, subject))
 		case changed && setting.Name == "streams":
@@ -124,6 +125,8 @@ func inputSettings(c Conditions) map[string]string {
 		effective["channel"] = strconv.Itoa(set.Channel)
 	}
 	switch {
+	case source.Format.Rate == 0: // a device that is missing has nothing to read back
+		return map[string]string{"device": source.Device}
 	case source.Kind == "microphone":
 		effective["device"], effective["host-latency"] = source.Device, set.HostLatency
 	case c.Input.IsRaw():

@@ -174,5 +174,6 @@ func ChunkLength(requested time.Duration, source capture.Info, servers ...*Recog
 
 // BlockLength returns the audio per callback, or 0 if it varies.
 func BlockLength(source capture.Info) time.Duration {
-	return (time.Duration(source.Blocksize) * time.Second / time.Duration(source.Format.Rate)).Round(time.Microsecond)
+	rate := max(1, source.Format.Rate) // a device that is missing has neither
+	return (time.Duration(source.Blocksize) * time.Second / time.Duration(rate)).Round(time.Microsecond)
 }

@@ -1,0 +1,100 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"captions/ledger"
+)
+
+// TalkSummary is Summary for a run with Others: the inputs side by side, since no figure mixes them.
+func TalkSummary(w io.Writer, talk *ledger.Run) error {
+	var out strings.Builder
+	runs, h := talk.Inputs(), &talk.Header
+	label := ""
+	if h.Label != "" {
+		label = " (" + h.Label + ")"
+	}
+	out.WriteString(Paragraph(fmt.Sprintf("Run %s%s: %s.", h.ID, label, Count(len(runs), "input"))))
+	say := func(run *ledger.Run, mark, text string) {
+		out.WriteString(Paragraph(mark + ledger.OfInput(run.Header.InputName(), text)))
+	}
+	var rows [][]string
+	for _, run := range runs {
+		s := &run.Summary
+		say(run, "", fmt.Sprintf("%s in %v of %s, by %s.", Count(s.Utterances, "utterance"),
+			s.Audio.Duration().Round(100*time.Millisecond), run.Header.Input.Name, run.Header.Server))
+		rows = append(rows, viewersWaits(run)...)
+	}
+	for _, run := range runs {
+		own := run.Summary
+		own.Outages = slices.Clone(own.Outages)
+		for i := range own.Outages {
+			own.Outages[i].Input = "" // each fault is about to be given the name
+		}
+		for _, fault := range Faults(&own) {
+			say(run, "! ", fault)
+		}
+	}
+	if h.RealTime {
+		if err := Table(&out, []string{"input", "wait (ms)", "p50", "p90", "p95", "n"}, rows, 2); err != nil {
+			return err
+		}
+	}
+	for _, run := range runs {
+		sentences := slices.Concat(Reading(run), Remarks(run))
+		if verdict := run.Summary.Verdict; verdict != nil {
+			sentences = append(sentences, verdict.Sentence)
+		}
+		if len(sentences) > 0 {
+			say(run, "", strings.Join(sentences, " "))
+		}
+		for _, d := range run.Summary.Diagnoses {
+			d.Input = ""
+			say(run, "! ", diagnosisLine(d))
+		}
+	}
+	if h.RealTime {
+		out.WriteString(Paragraph("--details shows every part of every wait, for each input."))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// FullTalkSummary is the FullSummary of each input.
+func FullTalkSummary(w io.Writer, talk *ledger.Run) error {
+	for _, run := range talk.Inputs() {
+		if _, err := io.WriteString(w, "\n"+Paragraph("== "+run.Header.InputName()+" ==")); err != nil {
+			return err
+		}
+		if err := FullSummary(w, run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// viewersWaits returns an input's rows of the table.
+func viewersWaits(run *ledger.Run) [][]string {
+	waits := summaryRows{summary: &run.Summary}
+	metrics := []string{"speech_to_first_text", "speech_end_to_final"}
+	if run.Summary.TimedWords > 0 {
+		metrics = slices.Insert(metrics, 0, ledger.WordToShown, ledger.WordToFinal)
+	}
+	name := run.Header.InputName()
+	for i, metric := range metrics {
+		waits.add(name, "", metric, run.Summary.Metrics[metric])
+		waits.cells[i], name = slices.Delete(waits.cells[i], 1, 2), "" // it has no segments
+	}
+	return waits.cells
+}
+
+func diagnosisLine(d ledger.Diagnosis) string {
+	if d.Name == "outage" {
+		return fmt.Sprintf("outage: try %s.", d.Try) // its evidence leads the summary
+	}
+	return fmt.Sprintf("%s, from %v: %v", d.Segment, d.At.Duration().Round(time.Second), d)
+}
