@@ -87,9 +87,35 @@ func (m *Mic) Setenv() {
 // played. It may run in a goroutine that the test waits for.
 func (m *Mic) Play(path string) {
 	m.tb.Helper()
-	if out, err := m.command(m.tb.Context(), "paplay", "--latency-msec=20", path).CombinedOutput(); err != nil && m.tb.Context().Err() == nil {
-		m.tb.Errorf("paplay %s: %v: %s", path, err, out)
+	m.PlayOn("mic", path)
+}
+
+// PlayOn is Play for the named output.
+func (m *Mic) PlayOn(output, path string) {
+	m.tb.Helper()
+	m.run("paplay", "--latency-msec=20", "--device", output, path)
+}
+
+// AddOutput plugs in a further output, which the input NAME.monitor hears.
+func (m *Mic) AddOutput(name string) (unplug func()) {
+	m.tb.Helper()
+	module := m.run("pactl", "load-module", "module-null-sink", "sink_name="+name, "rate=48000", "norewinds=1")
+	return func() { m.run("pactl", "unload-module", module) }
+}
+
+// SetDefaultOutput makes the named output the default.
+func (m *Mic) SetDefaultOutput(name string) {
+	m.tb.Helper()
+	m.run("pactl", "set-default-sink", name)
+}
+
+func (m *Mic) run(program string, args ...string) string {
+	m.tb.Helper()
+	out, err := m.command(m.tb.Context(), program, args...).CombinedOutput()
+	if err != nil && m.tb.Context().Err() == nil {
+		m.tb.Errorf("%s %q: %v: %s", program, args, err, out)
 	}
+	return strings.TrimSpace(string(out))
 }
 
 // Signal sends the server a signal, such as SIGSTOP to freeze it.
