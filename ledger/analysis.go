@@ -18,6 +18,8 @@ type Run struct {
 	Names map[string]string `json:"names,omitempty"`
 	// Others are the further inputs of a Talk. Only its first has them.
 	Others []*Run `json:"other_inputs,omitempty"`
+	// Translations are those of every track, as edits have left them: one that was removed is blank.
+	Translations []TimedTranslation `json:"translations,omitempty"`
 	// Turns are those of a spoken conversation.
 	Turns []Turn `json:"-"`
 }
@@ -41,6 +43,7 @@ type Analysis struct {
 	outages    outages
 	decoding   decoding
 	edits      edits
+	translated translations
 	connection *Connection
 	now        Micros
 	// partials means that the server has sent one.
@@ -106,6 +109,7 @@ func (a *Analysis) Add(e Event) []Utterance {
 		timed = a.settle(true)
 		a.coverage.miss(a.timeline.heard())
 	}
+	a.translated.add(a, e, timed)
 	a.vitals.add(a, e)
 	a.outages.add(a, e)
 	if e.Type == TypeStamps || e.Type == TypeEnd {
@@ -122,7 +126,7 @@ func (a *Analysis) Finish() *Run {
 		partial.Error = "cut short before its final"
 		a.addText(arrival{&partial, a.now}, true)
 	}
-	a.settle(true)
+	a.translated.add(a, Event{}, a.settle(true))
 	if a.totals.end == nil {
 		a.coverage.miss(a.timeline.heard() - window) // text for the last of it may have been on its way
 	}
@@ -131,7 +135,7 @@ func (a *Analysis) Finish() *Run {
 	}
 	return &Run{
 		Header: a.header, Summary: a.Summary(), Utterances: append([]Utterance{}, a.utterances...),
-		Names: a.edits.names, Turns: a.turns,
+		Names: a.edits.names, Translations: a.translated.all(), Turns: a.turns,
 	}
 }
 

@@ -28,6 +28,8 @@ type Summary struct {
 	// Metrics has an entry, in milliseconds, for each name in the package's Metrics.
 	Metrics map[string]Distribution `json:"metrics"`
 	Reading
+	// Tracks has an entry for each that was translated into. Metrics then has TranslationMetricNames too.
+	Tracks []TrackSummary `json:"tracks,omitempty"`
 
 	Callbacks   int          `json:"callbacks"`
 	CallbackGap Distribution `json:"callback_gap_ms"`
@@ -179,6 +181,7 @@ func (a *Analysis) Summary() Summary {
 	s.Outages = append([]Outage{}, a.outages.all...)
 	s.Diagnoses = append(outageDiagnoses(s.Outages), a.allDiagnoses(&s.Reading)...)
 	a.table.summarize(&a.header, &s, a.latest(1))
+	a.translated.summarize(&a.header, &s)
 	return s
 }
 

@@ -21,6 +21,14 @@ type table struct {
 // A column holds microseconds as varints, which is exact and about 60 bytes for all the figures of a word.
 type column []byte
 
+// with returns the column with a further value, if there is one.
+func (c column) with(value *Millis) column {
+	if value == nil {
+		return c
+	}
+	return binary.AppendVarint(c, int64(value.micros()))
+}
+
 func (c column) values() []Millis {
 	var values []Millis
 	for len(c) > 0 {
@@ -58,7 +66,7 @@ func (t *table) add(u *Utterance) {
 	}
 	for i, m := range Metrics {
 		for _, value := range m.appendValues(nil, u) {
-			t.columns[i] = binary.AppendVarint(t.columns[i], int64(value.micros()))
+			t.columns[i] = t.columns[i].with(&value)
 		}
 	}
 }

@@ -13,6 +13,8 @@ type Update struct {
 	// Timed holds the utterances that this event allowed to be timed. One with
 	// the number of its predecessor replaces it.
 	Timed []Utterance
+	// Translated holds the translations that it allowed to be timed, each once.
+	Translated []TimedTranslation
 	// Position is the end of the audio captured.
 	Position time.Duration
 	// Lag is nil when the server's share is unknown; see Analysis.Lag.
@@ -64,6 +66,7 @@ func (a *Analysis) Update(e Event) Update {
 	u.Outages, u.Reading = a.outages.current(), a.readingFigures()
 	u.Lost, u.Disconnects = a.totals.lost.Millis(), a.totals.disconnects
 	u.Paused, u.Names = a.edits.paused, a.edits.names
+	u.Translated = a.translated.latest
 	if e.Text != nil {
 		u.Caption = e.Text.caption(e.Type == TypeFinal)
 	} else if e.Edit != nil && e.Edit.Line != nil {
