@@ -10,6 +10,7 @@ import (
 
 	"captions/capture"
 	"captions/internal/pipeline"
+	"captions/internal/service"
 	"captions/internal/voice/reply"
 	"captions/ledger"
 )
@@ -18,7 +19,7 @@ import (
 type Cascade struct {
 	// Captioning lacks only its Source.
 	Captioning  pipeline.Config
-	Chat        *reply.Service
+	Chat        *service.Service
 	Synthesizer *reply.Synthesizer
 	// Parallel is the sentences to synthesize at once.
 	Parallel int

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"captions/internal/service"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
 	"captions/internal/voice/sentence"
@@ -23,9 +24,9 @@ type cascadeAnswer struct {
 
 // ask answers what the open turn has heard.
 func (p *cascade) ask() {
-	messages := slices.Concat(p.history, []reply.Message{{Role: "user", Content: p.turn.Heard}})
+	messages := slices.Concat(p.history, []service.Message{{Role: "user", Content: p.turn.Heard}})
 	if p.Session.Instructions != "" {
-		messages = slices.Insert(messages, 0, reply.Message{Role: "system", Content: p.Session.Instructions})
+		messages = slices.Insert(messages, 0, service.Message{Role: "system", Content: p.Session.Instructions})
 	}
 	a, sentences := cascadeAnswer{p, p.beginAnswer()}, make(chan string, maxSentences)
 	go a.chat(messages, sentences)
@@ -44,7 +45,7 @@ func (a cascadeAnswer) stampOnce(stamp **ledger.Micros, at time.Time) {
 	}
 }
 
-func (a cascadeAnswer) chat(messages []reply.Message, sentences chan<- string) {
+func (a cascadeAnswer) chat(messages []service.Message, sentences chan<- string) {
 	defer close(sentences)
 	var splitter sentence.Splitter
 	pass := func(complete []string, at time.Time) {
@@ -59,7 +60,7 @@ func (a cascadeAnswer) chat(messages []reply.Message, sentences chan<- string) {
 			}
 		}
 	}
-	failure := a.Cascade.Chat.Chat(a.answer.ctx, messages, func(token string) {
+	_, failure := a.Cascade.Chat.Chat(a.answer.ctx, messages, func(token string) {
 		at := time.Now()
 		a.update(func(t *turn) { a.stampOnce(&t.UpstreamFirst, at) })
 		pass(splitter.Push(token), at)

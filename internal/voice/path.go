@@ -9,7 +9,7 @@ import (
 	"captions/capture"
 	"captions/internal/connection"
 	"captions/internal/pipeline"
-	"captions/internal/voice/reply"
+	"captions/internal/service"
 	"captions/ledger"
 )
 
@@ -79,7 +79,7 @@ func (c *Conversation) leave() {
 
 // fatal includes every failure of the cascade, whose pipeline has already retried.
 func fatal(err error) bool {
-	failure, ok := errors.AsType[*reply.Error](err)
+	failure, ok := errors.AsType[*service.Error](err)
 	return !ok || failure.Fatal
 }
 
@@ -91,7 +91,7 @@ func (c *Conversation) giveUp(f connection.Failures) error {
 }
 
 // disconnected takes the loss of the realtime server.
-func (c *Conversation) disconnected(failure *reply.Error) {
+func (c *Conversation) disconnected(failure *service.Error) {
 	c.endTurn(failure.Text) // without its status: the disconnect counts, once
 	c.machine.Fail(failure)
 }

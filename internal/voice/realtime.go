@@ -7,6 +7,7 @@ import (
 
 	"captions/capture"
 	"captions/internal/pipeline"
+	"captions/internal/service"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
 	"captions/ledger"
@@ -33,7 +34,7 @@ type realtime struct {
 func (c *Conversation) dialRealtime(ctx context.Context) (path, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	session, failure := c.Realtime.Converse(ctx, c.Session)
+	session, failure := reply.Converse(ctx, c.Realtime, c.Session)
 	if failure != nil {
 		return nil, failure
 	}
@@ -60,7 +61,7 @@ func (r *realtime) Close() { r.session.Close() }
 
 // write leaves a broken connection for the reader to report, with the server's reason.
 func (r *realtime) write(ctx context.Context) {
-	for failure := (*reply.Error)(nil); failure == nil; {
+	for failure := (*service.Error)(nil); failure == nil; {
 		select {
 		case pcm := <-r.outbox:
 			if pcm == nil {

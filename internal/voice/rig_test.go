@@ -11,6 +11,7 @@ import (
 	"captions/asr/asrtest"
 	"captions/capture"
 	"captions/internal/pipeline"
+	"captions/internal/service"
 	"captions/internal/voice"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
@@ -61,7 +62,7 @@ func (r rig) try(t *testing.T) *outcome {
 			Fixture: fixture, Source: capture.Paced(fixture, capture.Blocksize{}), Player: player, Prebuffer: r.prebuffer, Timeout: 10 * time.Second,
 			Session: reply.SessionOptions{EndpointSilence: 500 * ms}, Policy: settings.Policy{Errors: 3, Cooldown: time.Hour},
 			Cascade: &voice.Cascade{
-				Chat: serve(t, o.servers, reply.ChatPath), Parallel: 1,
+				Chat: serve(t, o.servers, service.ChatPath), Parallel: 1,
 				Synthesizer: &reply.Synthesizer{Service: serve(t, o.servers, reply.SpeechPath), Rate: rate},
 				Captioning: pipeline.Config{Buffer: time.Minute, Primary: pipeline.Server{
 					Dialect: asr.Builtin, Target: asrtest.Builtin.Start(t, asrtest.Options{TextDelay: r.recognize}).Target(),
@@ -72,7 +73,7 @@ func (r rig) try(t *testing.T) *outcome {
 		}
 		server := r.realtimeServer(t)
 		if r.path == ledger.PathRealtime {
-			cfg.Realtime = reply.NewService(server.Target(), reply.RealtimePath, "", "")
+			cfg.Realtime = service.New(server.Target(), reply.RealtimePath, "", "")
 		}
 		if r.adjust != nil {
 			r.adjust(&cfg, server)

@@ -16,6 +16,7 @@ import (
 
 	"captions/asr/asrtest"
 	"captions/asr/wire"
+	"captions/internal/service"
 	"captions/internal/voice/reply"
 	"captions/transport"
 )
@@ -76,7 +77,7 @@ type servers struct {
 func (s *servers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Input    string
-		Messages []reply.Message
+		Messages []service.Message
 	}
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -87,16 +88,16 @@ func (s *servers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.(http.Flusher).Flush()
 	}
 	s.mu.Lock()
-	if r.URL.Path == reply.ChatPath {
+	if r.URL.Path == service.ChatPath {
 		s.asked = append(s.asked, request.Messages[len(request.Messages)-1].Content)
 	} else {
 		s.requests = append(s.requests, time.Now())
 	}
 	s.mu.Unlock()
 	switch {
-	case r.URL.Path == reply.ChatPath && s.chatStatus != 0:
+	case r.URL.Path == service.ChatPath && s.chatStatus != 0:
 		http.Error(w, "refused "+r.Header.Get("Authorization"), s.chatStatus)
-	case r.URL.Path == reply.ChatPath:
+	case r.URL.Path == service.ChatPath:
 		say := func(text string) {
 			send(fmt.Appendf(nil, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", text))
 		}
@@ -118,11 +119,11 @@ func (s *servers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // serve runs a handler on a network of pipes.
-func serve(t *testing.T, handler http.Handler, path string) *reply.Service {
+func serve(t *testing.T, handler http.Handler, path string) *service.Service {
 	l := &listener{conns: make(chan net.Conn), closed: make(chan struct{})}
 	web := &http.Server{Handler: handler}
 	go func() { _ = web.Serve(l) }() // until it is closed
-	service := reply.NewService(transport.Target{
+	s := service.New(transport.Target{
 		Kind: transport.HTTP, URL: &url.URL{Scheme: "http", Host: "stand-in.invalid"},
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
 			near, far := net.Pipe()
@@ -131,10 +132,10 @@ func serve(t *testing.T, handler http.Handler, path string) *reply.Service {
 		},
 	}, path, "", testKey)
 	t.Cleanup(func() {
-		service.Close()
+		s.Close()
 		web.Close()
 	})
-	return service
+	return s
 }
 
 type listener struct {

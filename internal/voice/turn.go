@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"captions/internal/fallback"
+	"captions/internal/service"
 	"captions/internal/voice/playback"
-	"captions/internal/voice/reply"
 	"captions/ledger"
 )
 
@@ -101,7 +101,7 @@ func (c *Conversation) stopAnswer() playback.Result {
 }
 
 // failTurn ends the open turn with a server's error.
-func (c *Conversation) failTurn(err *reply.Error) {
+func (c *Conversation) failTurn(err *service.Error) {
 	c.openTurn().Status = err.Status
 	c.endTurn(err.Text)
 	if err.Fatal {
@@ -119,7 +119,7 @@ func (c *Conversation) checkProgress() {
 		reason := fmt.Sprintf("no progress for %v", c.Timeout)
 		if _, connected := c.path.(*realtime); connected {
 			// On this connection, a late reply would pass for a quick one to the next turn.
-			c.disconnected(&reply.Error{Text: reason})
+			c.disconnected(&service.Error{Text: reason})
 		}
 		c.endTurn(reason)
 	}
@@ -147,8 +147,8 @@ func (c *Conversation) endTurn(failure string) {
 		t.Error = failure
 	}
 	if t.Heard != "" && t.Said != "" {
-		c.history = append(c.history, reply.Message{Role: "user", Content: t.Heard})
-		c.history = append(c.history, reply.Message{Role: "assistant", Content: t.Said})
+		c.history = append(c.history, service.Message{Role: "user", Content: t.Heard})
+		c.history = append(c.history, service.Message{Role: "assistant", Content: t.Said})
 		c.history = c.history[max(0, len(c.history)-remembered):]
 	}
 	c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeTurn, Turn: &t.Turn})

@@ -20,6 +20,7 @@ import (
 	"captions/capture"
 	"captions/internal/connection"
 	"captions/internal/pipeline"
+	"captions/internal/service"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
 	"captions/ledger"
@@ -37,7 +38,7 @@ type Config struct {
 	Player  *playback.Player
 
 	// Realtime is the path to begin on, if set. Cascade is then its fallback, if set.
-	Realtime *reply.Service
+	Realtime *service.Service
 	Cascade  *Cascade
 	Policy   settings.Policy
 	Session  reply.SessionOptions
@@ -79,7 +80,7 @@ type Conversation struct {
 	muted   atomic.Bool
 	turn    *turn
 	turns   int
-	history []reply.Message
+	history []service.Message
 	// over ends the loop, with err as the reason if it is a failure.
 	over bool
 	err  error

@@ -11,6 +11,7 @@ import (
 
 	"captions/asr/wire"
 	"captions/internal/realtimeapi"
+	"captions/internal/service"
 	"captions/transport"
 )
 
@@ -40,7 +41,7 @@ type Event struct {
 	PCM                []float32
 	// Cancelled and Err say how a response ended.
 	Cancelled bool
-	Err       *Error
+	Err       *service.Error
 }
 
 // SessionOptions configure a conversation.
@@ -51,14 +52,14 @@ type SessionOptions struct {
 
 // A Session is a Realtime conversation. One goroutine may send while another receives.
 type Session struct {
-	service *Service
+	service *service.Service
 	conn    transport.Conn
 	decoder s16Decoder
 }
 
 // Converse connects, awaits the greeting and configures the session. ctx bounds only that.
-func (s *Service) Converse(ctx context.Context, o SessionOptions) (*Session, *Error) {
-	target, address := s.target, *s.target.URL
+func Converse(ctx context.Context, s *service.Service, o SessionOptions) (*Session, *service.Error) {
+	target, address := s.Target(), *s.Target().URL
 	if query := address.Query(); s.Model != "" {
 		query.Set("model", s.Model)
 		address.RawQuery = query.Encode()
@@ -66,7 +67,7 @@ func (s *Service) Converse(ctx context.Context, o SessionOptions) (*Session, *Er
 	target.URL = &address
 	conn, _, err := transport.Dial(ctx, target)
 	if err != nil {
-		return nil, s.failure(err)
+		return nil, s.Failure(err)
 	}
 	session := &Session{service: s, conn: conn}
 	defer context.AfterFunc(ctx, session.Close)()
@@ -90,37 +91,39 @@ func (s *Service) Converse(ctx context.Context, o SessionOptions) (*Session, *Er
 }
 
 // Send appends audio at RealtimeRate.
-func (s *Session) Send(pcm []float32) *Error {
+func (s *Session) Send(pcm []float32) *service.Error {
 	return s.send(realtimeapi.Append(wire.AppendS16(nil, pcm)))
 }
 
 // Cancel gives up the response under way.
-func (s *Session) Cancel() *Error { return s.send(realtimeapi.ClientEvent{Type: "response.cancel"}) }
+func (s *Session) Cancel() *service.Error {
+	return s.send(realtimeapi.ClientEvent{Type: "response.cancel"})
+}
 
 // Close unblocks every other call.
 func (s *Session) Close() { s.conn.Close() }
 
-func (s *Session) send(e realtimeapi.ClientEvent) *Error {
+func (s *Session) send(e realtimeapi.ClientEvent) *service.Error {
 	data, err := json.Marshal(e)
 	if err == nil {
 		err = s.conn.Send(transport.Message{Data: data})
 	}
 	if err != nil {
-		return s.service.failure(err)
+		return s.service.Failure(err)
 	}
 	return nil
 }
 
 // Receive returns the next event. An error ends the session.
-func (s *Session) Receive() (Event, *Error) {
+func (s *Session) Receive() (Event, *service.Error) {
 	message, err := s.conn.Receive()
 	if err != nil {
-		return Event{}, s.service.failure(err)
+		return Event{}, s.service.Failure(err)
 	}
 	var raw realtimeapi.ServerEvent
 	e := Event{At: time.Now()}
 	if err := json.Unmarshal(message.Data, &raw); err != nil && raw.Type == "" {
-		return e, s.service.failure(errors.New("its messages are not Realtime events; check --realtime-server"))
+		return e, s.service.Failure(errors.New("its messages are not Realtime events; check --realtime-server"))
 	}
 	e.Kind = strings.Replace(raw.Type, "response.audio", "response.output_audio", 1) // the beta's names
 	e.ID, e.Response, e.Text = raw.ID, cmp.Or(raw.ResponseID, raw.Response.ID), cmp.Or(raw.Transcript, raw.Delta)
@@ -128,7 +131,7 @@ func (s *Session) Receive() (Event, *Error) {
 	case e.Kind == AudioDelta:
 		data, err := base64.StdEncoding.DecodeString(raw.Delta)
 		if err != nil {
-			return e, s.service.failure(errors.New("its audio is not base64"))
+			return e, s.service.Failure(errors.New("its audio is not base64"))
 		}
 		e.PCM, e.Text = s.decoder.decode(data), ""
 	case e.Kind == Failed:
@@ -141,8 +144,8 @@ func (s *Session) Receive() (Event, *Error) {
 	return e, nil
 }
 
-func (s *Session) explain(said realtimeapi.Failure) *Error {
-	e := s.service.failure(errors.New(said.String()))
+func (s *Session) explain(said realtimeapi.Failure) *service.Error {
+	e := s.service.Failure(errors.New(said.String()))
 	e.Status, e.Fatal = said.Status(), said.Fatal()
 	return e
 }

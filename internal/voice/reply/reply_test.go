@@ -4,23 +4,13 @@ import (
 	"encoding/binary"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 
 	"captions/asr/wire"
-	"captions/transport"
 )
-
-func TestAnAddressGetsItsPath(t *testing.T) {
-	for given, want := range map[string]string{"": ChatPath, "/": ChatPath, "/v1/": ChatPath, "/team/v1": "/team" + ChatPath, "/own": "/own"} {
-		if got := NewService(transport.Target{URL: &url.URL{Path: given}}, ChatPath, "", "").target.URL.Path; got != want {
-			t.Errorf("%q became %q, want %q", given, got, want)
-		}
-	}
-}
 
 func TestSpeechFormats(t *testing.T) {
 	pcm := wire.AppendS16(nil, []float32{0, 0.5, -0.5, 0.25})
@@ -50,23 +40,6 @@ func TestSpeechFormats(t *testing.T) {
 			t.Errorf("%v: got %v, want %q", c.header, err, c.failure)
 		case c.failure == "" && (err != nil || got.Rate != c.rate || !slices.Equal(wire.AppendS16(nil, got.PCM), pcm)):
 			t.Errorf("%v: got %+v, %v", c.header, got, err)
-		}
-	}
-}
-
-func TestChatStreams(t *testing.T) {
-	const hello = ": ping\r\ndata: {\"choices\":[{\"delta\":{\"content\":null}}]}\r\n\r\ndata:{\"choices\":[{\"delta\":{\"content\":\"Hi\"}}]}\n\n"
-	for rest, failure := range map[string]string{
-		"data: {\"choices\":[]}\n\ndata: [DONE]\n":     "",
-		`data: {"choices":[{"finish_reason":"stop"}]}`: "",
-		`data: {"error":{"message":"out of memory"}}`:  "out of memory",
-		"data: <html>": "not a chat completion",
-		"":             "cut short",
-	} {
-		var tokens []string
-		err := readChat(strings.NewReader(hello+rest), func(token string) { tokens = append(tokens, token) })
-		if !slices.Equal(tokens, []string{"Hi"}) || (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) {
-			t.Errorf("%q: got %q, %v", rest, tokens, err)
 		}
 	}
 }

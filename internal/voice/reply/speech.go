@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/service"
 )
 
 // Where speech is served.
@@ -25,7 +26,7 @@ const readSize = 16 << 10
 
 // A Synthesizer turns a sentence into audio.
 type Synthesizer struct {
-	*Service
+	*service.Service
 	Piper bool
 	Voice string
 	// Rate is that of headerless audio, unless the server states one.
@@ -48,18 +49,18 @@ type speechRequest struct {
 }
 
 // Speak streams the audio of text into onAudio, until that returns an error.
-func (s *Synthesizer) Speak(ctx context.Context, text string, onAudio func(Audio) error) *Error {
+func (s *Synthesizer) Speak(ctx context.Context, text string, onAudio func(Audio) error) *service.Error {
 	request := speechRequest{Model: cmp.Or(s.Model, "tts-1"), Voice: cmp.Or(s.Voice, "alloy"), Input: text, Format: "pcm"}
 	if s.Piper {
 		request = speechRequest{Voice: s.Voice, Text: text}
 	}
-	response, err := post(ctx, s.Service, request)
+	response, err := service.Post(ctx, s.Service, request)
 	if err == nil {
 		defer response.Body.Close()
 		err = s.read(response, onAudio)
 	}
 	if err != nil {
-		return s.failure(err)
+		return s.Failure(err)
 	}
 	return nil
 }

@@ -1,16 +1,14 @@
 package setup
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"captions/capture"
 	"captions/internal/pipeline"
 	"captions/internal/servers"
+	"captions/internal/service"
 	"captions/internal/voice"
 	"captions/internal/voice/reply"
 	"captions/ledger"
@@ -37,10 +35,10 @@ func configure(set settings.Set, seed uint64) (cfg voice.Config, err error) {
 	if code, _, _ := strings.Cut(strings.ToLower(set.Language), "-"); code != "auto" {
 		cfg.Session.Language = code
 	}
-	named := func(name string, s settings.Service, kind transport.Kind, path string) *reply.Service {
-		service, bad := newService(name, s, transport.Target{Kind: kind, Link: set.Link(seed)}, path)
+	named := func(name string, s settings.Service, kind transport.Kind, path string) *service.Service {
+		found, bad := servers.Service(name, s, transport.Target{Kind: kind, Link: set.Link(seed)}, path)
 		err = errors.Join(err, bad)
-		return service
+		return found
 	}
 	if v.Path == ledger.PathRealtime {
 		cfg.Realtime = named("realtime", v.Realtime, transport.WebSocket, reply.RealtimePath)
@@ -50,29 +48,10 @@ func configure(set settings.Set, seed uint64) (cfg voice.Config, err error) {
 		if synthesizer.Piper {
 			path = reply.PiperPath
 		}
-		cfg.Cascade = &voice.Cascade{Chat: named("chat", v.Chat, transport.HTTP, reply.ChatPath), Synthesizer: synthesizer, Parallel: v.TTSParallel}
+		cfg.Cascade = &voice.Cascade{Chat: named("chat", v.Chat, transport.HTTP, service.ChatPath), Synthesizer: synthesizer, Parallel: v.TTSParallel}
 		synthesizer.Service = named("tts", v.TTS, transport.HTTP, path)
 	}
 	return cfg, err
-}
-
-func newService(name string, s settings.Service, target transport.Target, path string) (_ *reply.Service, err error) {
-	if s.Address == "" {
-		return nil, fmt.Errorf("this path needs --%s-server, which has no default; give its address, such as %s://127.0.0.1:PORT", name, target.Kind)
-	}
-	if target.URL, err = transport.ParseURL(s.Address); err != nil {
-		return nil, fmt.Errorf("--%s-server: %w", name, err)
-	}
-	key := strings.TrimSpace(os.Getenv(cmp.Or(s.KeyEnv, settings.ServiceKeyVariable(name))))
-	switch {
-	case s.KeyFile != "":
-		if key, err = servers.ReadKey(s.KeyFile); err != nil {
-			return nil, fmt.Errorf("--%s-key-file: %w", name, err)
-		}
-	case s.KeyEnv != "" && key == "":
-		return nil, fmt.Errorf("the variable that --%[1]s-key-env names is not set; export it, or use --%[1]s-key-file", name)
-	}
-	return reply.NewService(target, path, s.Model, key), nil
 }
 
 func captioning(s *servers.Recognizer, source capture.Info) pipeline.Config {

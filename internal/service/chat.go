@@ -1,7 +1,8 @@
-package reply
+package service
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,50 +40,51 @@ type chatChunk struct {
 }
 
 // Chat streams the answer to messages into onText. A chunk with only a role is no text.
-func (s *Service) Chat(ctx context.Context, messages []Message, onText func(string)) *Error {
-	response, err := post(ctx, s, chatRequest{s.Model, messages, true})
+// finish is the server's reason for stopping, such as "stop" or "length", if it gave one.
+func (s *Service) Chat(ctx context.Context, messages []Message, onText func(string)) (finish string, _ *Error) {
+	response, err := Post(ctx, s, chatRequest{s.Model, messages, true})
 	if err == nil {
 		defer response.Body.Close()
-		err = readChat(response.Body, onText)
+		finish, err = readChat(response.Body, onText)
 	}
 	if err != nil {
-		return s.failure(err)
+		return "", s.Failure(err)
 	}
-	return nil
+	return finish, nil
 }
 
-func readChat(body io.Reader, onText func(string)) error {
+func readChat(body io.Reader, onText func(string)) (finish string, _ error) {
 	lines := bufio.NewScanner(body)
 	lines.Buffer(nil, transport.MaxMessage)
-	finished, total := false, 0
+	total := 0
 	for lines.Scan() {
 		data, ok := strings.CutPrefix(lines.Text(), "data:")
 		data = strings.TrimSpace(data)
 		if data == "[DONE]" {
-			return nil
+			return finish, nil
 		} else if !ok || data == "" {
 			continue
 		}
 		var chunk chatChunk
 		if err := json.Unmarshal([]byte(data), &chunk); err != nil {
-			return fmt.Errorf("not a chat completion: %w", err)
+			return "", fmt.Errorf("not a chat completion: %w", err)
 		}
 		if chunk.Error != nil {
-			return errors.New(chunk.Error.Message)
+			return "", errors.New(chunk.Error.Message)
 		}
 		for _, choice := range chunk.Choices {
 			total += len(choice.Delta.Content)
 			if total > maxChatText {
-				return errors.New("the answer is over 64 KiB; ask for shorter ones with --instructions")
+				return "", errors.New("the answer is over 64 KiB; ask for shorter ones")
 			}
-			finished = finished || choice.Finish != ""
+			finish = cmp.Or(choice.Finish, finish)
 			if choice.Delta.Content != "" {
 				onText(choice.Delta.Content)
 			}
 		}
 	}
-	if lines.Err() == nil && !finished {
-		return errors.New("the answer was cut short or not streamed; check that --chat-server streams chat completions")
+	if lines.Err() == nil && finish == "" {
+		return "", errors.New("the answer was cut short or not streamed; check that the server streams chat completions")
 	}
-	return lines.Err()
+	return finish, lines.Err()
 }

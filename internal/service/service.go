@@ -1,11 +1,9 @@
-// Package reply speaks to the servers that answer: a chat model, a speech
-// synthesizer, or a Realtime server that is both. It stamps nothing but arrivals.
-package reply
+// Package service reaches a server that the user named beside the recognizer, such as a chat model.
+package service
 
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -22,8 +20,8 @@ type Service struct {
 	scrub  func(string) string
 }
 
-// NewService returns the service at target. An address that ends at its host or at /v1 is given path.
-func NewService(target transport.Target, path, model, key string) *Service {
+// New returns the service at target. An address that ends at its host or at /v1 is given path.
+func New(target transport.Target, path, model, key string) *Service {
 	address := *target.URL
 	if base := strings.TrimSuffix(address.Path, "/"); base == "" || strings.HasSuffix(base, "/v1") {
 		address.Path = strings.TrimSuffix(base, "/v1") + path
@@ -37,6 +35,9 @@ func NewService(target transport.Target, path, model, key string) *Service {
 
 // String names the server without any credentials.
 func (s *Service) String() string { return s.target.String() }
+
+// Target returns the address, with the key among its headers.
+func (s *Service) Target() transport.Target { return s.target }
 
 // Secure reports whether the server is reached over TLS.
 func (s *Service) Secure() bool { return s.target.Secure() }
@@ -58,7 +59,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Text }
 
-func (s *Service) failure(err error) *Error {
+// Failure describes an error that came of using the service.
+func (s *Service) Failure(err error) *Error {
 	e := &Error{Text: s.String() + ": " + s.scrub(transport.WithoutURL(err).Error())}
 	e.Fatal = errors.Is(transport.ExplainTLS(err), transport.ErrTLS)
 	if refused, ok := errors.AsType[*transport.RefusedError](err); ok {
@@ -68,7 +70,8 @@ func (s *Service) failure(err error) *Error {
 	return e
 }
 
-func post[T any](ctx context.Context, s *Service, body T) (*http.Response, error) {
+// Post sends body as JSON. Any status but 200 is an error.
+func Post[T any](ctx context.Context, s *Service, body T) (*http.Response, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
@@ -83,17 +86,4 @@ func post[T any](ctx context.Context, s *Service, body T) (*http.Response, error
 		return nil, transport.Refusal(response)
 	}
 	return response, err
-}
-
-// An s16Decoder decodes a stream whose reads may split a sample.
-type s16Decoder struct{ odd []byte }
-
-func (d *s16Decoder) decode(data []byte) []float32 {
-	data = append(d.odd, data...)
-	pcm := make([]float32, len(data)/2)
-	for i := range pcm {
-		pcm[i] = float32(int16(binary.LittleEndian.Uint16(data[2*i:]))) / 32768
-	}
-	d.odd = bytes.Clone(data[2*len(pcm):])
-	return pcm
 }
