@@ -13,6 +13,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine/model"
+	"captions/internal/engine/onnx"
 )
 
 const (
@@ -81,10 +82,13 @@ func (d *fakeDecoder) fail(err error) {
 }
 
 func (d *fakeDecoder) Transcribe(ctx context.Context, r model.Request) (model.Transcript, error) {
-	select {
-	case <-time.After(d.fixed + time.Duration(d.rate*float64(length(r.Clips)))):
-	case <-ctx.Done():
-	}
+	_ = onnx.InTurn(ctx, func(ctx context.Context) error { // it fails only as ctx does
+		select {
+		case <-time.After(d.fixed + time.Duration(d.rate*float64(length(r.Clips)))):
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	})
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.windows = append(d.windows, window{length(r.Clips), r.Open, ctx.Err() != nil})

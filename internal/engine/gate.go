@@ -14,6 +14,9 @@ type gate struct {
 	size, free int
 	waiting    []*waiter
 	met        time.Time // when a pass last found another here
+	rushed     bool      // a running pass may use more than its share
+	// Streams that yield have the cores that are idle, or wait for them; see yield.go.
+	lent, hopeful []*borrower
 }
 
 // crowdMemory is how long streams count as competing after their passes met.
@@ -70,7 +73,10 @@ func (g *gate) leave() {
 }
 
 func (g *gate) admit() {
+	defer g.lend()
+	g.rushed = g.rushed && g.free < g.size
 	for ; g.free > 0 && len(g.waiting) > 0; g.free-- {
+		g.rushed = g.rushed || g.waiting[0].kind != partialPass && time.Since(g.met) >= crowdMemory
 		close(g.waiting[0].admitted)
 		g.waiting = slices.Delete(g.waiting, 0, 1)
 	}

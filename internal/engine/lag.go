@@ -143,7 +143,7 @@ func (s *Stream) shed(u *utterance) bool {
 		(end - start).Seconds())})
 	s.settle(asr.Result{Utterance: s.number, Final: true, Reason: u.reason,
 		Start: &start, End: &end, Consumed: &end, Endpoint: new(duration(u.endpoint)),
-		Queue: new(s.lag()), Compute: new(time.Duration), Hidden: new(time.Duration)})
+		Queue: new(s.lag()), Compute: new(time.Duration), Hidden: new(time.Duration)}, nil)
 	return true
 }
 

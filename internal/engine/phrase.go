@@ -60,8 +60,9 @@ func endsSentence(w model.Word) bool {
 	return strings.TrimRight(w.Text, ".?!。？！") != w.Text && !strings.HasSuffix(w.Text, "..")
 }
 
-// closesPhrases is false under a fixed silence wait, by which the user has said what an utterance is.
-func (s *Stream) closesPhrases() bool { return s.cfg.EndpointAuto }
+// closesPhrases is false under a fixed silence wait, by which the user has said what an utterance is,
+// unless there is a watcher, which joins the phrases of one utterance.
+func (s *Stream) closesPhrases() bool { return s.cfg.EndpointAuto || s.watcher != nil }
 
 func (s *Stream) phraseIsDue() bool {
 	at := &s.progress
@@ -96,5 +97,5 @@ func (s *Stream) closePhrase(p *pass) {
 	s.remember(&phrase, true)
 	s.catchUp(0)
 	s.number, s.covered = s.number+1, *r.End
-	s.send(r)
+	s.send(r, phrase.spoken())
 }

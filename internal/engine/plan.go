@@ -85,6 +85,8 @@ func (s *Stream) run() {
 		if err := s.untold; err != nil {
 			s.untold = nil
 			s.tell(asr.Note{Kind: NoteError, Text: "Speech may be missed, as " + err.Error() + "."})
+		} else if s.announce() {
+			continue
 		} else if p := s.next(); p == nil {
 			s.changed.Wait()
 		} else if p.kind == finalPass {
@@ -111,10 +113,7 @@ func (s *Stream) tell(n asr.Note) { s.unlocked(func() { s.notify(n) }) }
 // next returns the pass that is due, if any.
 func (s *Stream) next() *pass {
 	g := &s.audio
-	u := g.open
-	if len(g.ended) > 0 {
-		u = g.ended[0]
-	}
+	u := g.oldest()
 	if u == nil {
 		return nil
 	}
@@ -186,7 +185,7 @@ func (s *Stream) decode(p *pass) (err error) {
 	defer func() { s.running = nil }()
 
 	asked := time.Now()
-	s.unlocked(func() { err = s.gate.enter(ctx, p.kind) })
+	ctx, leave, err := s.takeTurn(ctx, p.kind)
 	if err != nil {
 		return err
 	}
@@ -199,9 +198,9 @@ func (s *Stream) decode(p *pass) (err error) {
 		p.heard = *p.of
 	}
 	p.spare = s.standIn()
-	p.rushed = p.kind != partialPass && !s.gate.crowded()
+	p.rushed = p.kind != partialPass && !s.gate.crowded() && s.turns == nil
 	s.unlocked(func() {
-		defer s.gate.leave()
+		defer leave()
 		p.began = time.Now()
 		p.outcome, err = s.transcribe(ctx, p)
 		p.compute = time.Since(p.began)

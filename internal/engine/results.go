@@ -26,10 +26,11 @@ func (s *Stream) result(p *pass, words []model.Word) asr.Result {
 }
 
 // send emits a result, with the passes that led to it.
-func (s *Stream) send(r asr.Result) {
+func (s *Stream) send(r asr.Result, words []model.Word) {
 	r.Passes = new(append(ledger.Positions{}, s.passes...))
 	s.passes = s.passes[:0]
 	s.unlocked(func() { s.emit(r) })
+	s.report(r, words)
 }
 
 // show emits a partial, unless it says nothing new, and plans the next.
@@ -87,7 +88,7 @@ func (s *Stream) show(p *pass) {
 	}
 	at.due = p.end + samples(max(step, time.Duration(float64(p.spent)/share)))
 	if fresh {
-		s.send(r)
+		s.send(r, words)
 	}
 }
 
@@ -118,15 +119,20 @@ func (s *Stream) finalize(p *pass) {
 		lag = 0
 	}
 	s.catchUp(lag)
-	s.settle(r)
+	s.settle(r, p.spoken())
+}
+
+// spoken returns a pass's words without fillers, unless it has nothing else.
+func (p *pass) spoken() []model.Word {
+	if words := withoutFillers(p.words, p.language); len(words) > 0 {
+		return words
+	}
+	return p.words
 }
 
 // final makes a pass's words a final.
 func (s *Stream) final(p *pass, reason string) asr.Result {
-	words := withoutFillers(p.words, p.language)
-	if len(words) == 0 {
-		words = p.words
-	}
+	words := p.spoken()
 	r := s.result(p, words)
 	if reason != ReasonLength && p.language != "ja" {
 		r.Text = hanzi.Close(r.Text)
@@ -137,10 +143,12 @@ func (s *Stream) final(p *pass, reason string) asr.Result {
 }
 
 // settle emits the oldest ended utterance's final, and forgets the utterance.
-func (s *Stream) settle(r asr.Result) {
+func (s *Stream) settle(r asr.Result, words []model.Word) {
 	if r.Text != "" || s.progress.shown != "" {
 		s.number++
-		s.send(r)
+		s.send(r, words)
+	} else {
+		s.report(r, nil)
 	}
 	s.progress, s.covered, s.passes = progress{}, *r.End, nil
 	s.audio.ended[0] = nil

@@ -51,6 +51,7 @@ type utterance struct {
 	longestGap             int64 // of the pauses that speech has resumed after
 	earlier                int64 // speech before speechStart, in phrases that were closed
 	continues              bool  // it was cut from the one before in mid-speech
+	announced              bool  // to the watcher
 
 	// Set when it ends. After a cut for length, the recording runs on past end.
 	reason   string
@@ -99,6 +100,14 @@ func (g *segmenter) current() *recording {
 		return &g.open.recording
 	}
 	return &g.recent
+}
+
+// oldest returns the first utterance that still needs its final, or nil.
+func (g *segmenter) oldest() *utterance {
+	if len(g.ended) > 0 {
+		return g.ended[0]
+	}
+	return g.open
 }
 
 // record takes samples, none beyond the end of the next frame.

@@ -12,6 +12,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine/model"
+	"captions/internal/engine/onnx"
 	"captions/ledger"
 )
 
@@ -83,6 +84,9 @@ type Stream struct {
 	number    int              // of the next utterance to show text
 	passes    ledger.Positions // the end of each that finished since the last result
 	covered   time.Duration    // where the last utterance ended
+
+	turns   onnx.Turns // see Yield
+	watcher *Watcher
 }
 
 func newStream(cfg StreamConfig, p parts) *Stream {
@@ -108,6 +112,7 @@ func (s *Stream) Config() StreamConfig { return s.cfg }
 func (s *Stream) Feed(pcm []float32) {
 	s.feeding.Lock()
 	defer s.feeding.Unlock()
+	s.awaitIdle()
 	arrived := time.Now()
 	for len(pcm) > 0 && s.ctx.Err() == nil {
 		had := len(s.frame)

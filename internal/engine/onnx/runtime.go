@@ -80,6 +80,10 @@ func Open(path string, inputs, outputs []string, threads int) (*Session, error) 
 
 // Run fills the outputs. It stops between two operators when ctx ends.
 func (s *Session) Run(ctx context.Context, inputs, outputs []Tensor) error {
+	return InTurn(ctx, func(ctx context.Context) error { return s.run(ctx, inputs, outputs) })
+}
+
+func (s *Session) run(ctx context.Context, inputs, outputs []Tensor) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
