@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -22,6 +23,7 @@ type Result struct {
 	Planned     int          `json:"planned"`
 	Experiments []Experiment `json:"experiments"`
 	Tuning      *Tuning      `json:"tuning,omitempty"`
+	Capacity    *Capacity    `json:"capacity,omitempty"`
 }
 
 // An Experiment is the values of one setting, the baseline first.
@@ -44,6 +46,8 @@ type Arm struct {
 	// Follows holds the other settings whose value in effect differs between the arms.
 	Follows map[string]string `json:"follows,omitempty"`
 	Runs    []string          `json:"runs"`
+	// Refused counts the streams that the server turned away.
+	Refused int `json:"refused"`
 	// Significant means that the experiment's Judged metric differs from the baseline's.
 	Significant bool    `json:"significant"`
 	Metrics     Figures `json:"metrics"`
@@ -55,6 +59,8 @@ type Arm struct {
 	Samples []Sample      `json:"-"`
 
 	replays []*replay
+	// refusal is the first reason given for one.
+	refusal string
 	// unreadable has an error for each sample that is left out.
 	unreadable []error
 }
@@ -80,6 +86,9 @@ func Analyse(archive ledger.Archive, r *Record) *Result {
 	}
 	if last := len(result.Experiments) - 1; last >= 0 {
 		result.Experiments[last].Notes = append(result.Experiments[last].Notes, failure(archive, r)...)
+	}
+	if r.Capacity != nil && len(result.Experiments) > 0 {
+		result.Capacity = analyseCapacity(r, &result.Experiments[0])
 	}
 	if r.Search != nil {
 		result.Tuning = analyseSearch(archive, r, result.Experiments)
@@ -126,6 +135,9 @@ func loadArm(archive ledger.Archive, r *Record, condition int) *Arm {
 		if err != nil {
 			arm.unreadable = append(arm.unreadable, err)
 			continue
+		}
+		for _, take := range byRound[round] {
+			arm.Refused, arm.refusal = arm.Refused+len(take.Refused), cmp.Or(arm.refusal, cmp.Or(take.Refused...))
 		}
 		first := len(arm.Loaded)
 		for _, replay := range replays {

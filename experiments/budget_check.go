@@ -90,6 +90,7 @@ func (b Budget) faults(arm *Arm) (faults []string) {
 			b.statistic, statistic.needs, figure.N)
 	}
 	say(len(arm.unreadable) > 0, "%d of its runs cannot be read", len(arm.unreadable))
+	say(arm.Refused > 0, "%s", arm.refusals())
 	if b.statistic == "" {
 		return faults // these figures count what the waits leave out
 	}

@@ -25,6 +25,7 @@ var noteRules = []struct {
 	find func(*Experiment) []string
 }{
 	{"unreadable", unreadableRuns},
+	{"refused", refusedStreams},
 	{"outage", outages},
 	{"too_few_runs", tooFewRuns},
 	{"left_out", silentRuns},

@@ -40,16 +40,19 @@ type Record struct {
 	// Rounds is the number of runs per value.
 	Rounds     int           `json:"rounds"`
 	LeadInSpan time.Duration `json:"lead_in_span_ns"`
-	Playback   Playback      `json:"playback"`
-	Fixtures   []Fixture     `json:"fixtures"`
+	// Stagger is the time over which the streams of a take start.
+	Stagger  time.Duration `json:"stagger_ns,omitempty"`
+	Playback Playback      `json:"playback"`
+	Fixtures []Fixture     `json:"fixtures"`
 
 	// Settings are those that every condition starts from.
 	Settings []Assignment `json:"settings"`
 	// AutoPreset is what --preset auto stands for in every run. Older records have none, and ran balanced.
-	AutoPreset string      `json:"auto_preset,omitempty"`
-	Conditions []Condition `json:"conditions"`
-	Sweeps     []Sweep     `json:"sweeps"`
-	Search     *Search     `json:"search,omitempty"`
+	AutoPreset string          `json:"auto_preset,omitempty"`
+	Conditions []Condition     `json:"conditions"`
+	Sweeps     []Sweep         `json:"sweeps"`
+	Search     *Search         `json:"search,omitempty"`
+	Capacity   *CapacitySearch `json:"capacity,omitempty"`
 
 	Takes []Take `json:"takes"`
 	// Abandoned lists runs that failed or were interrupted, and do not count.
@@ -130,6 +133,8 @@ type Take struct {
 	Condition int      `json:"condition"`
 	Fixture   int      `json:"fixture"`
 	Runs      []string `json:"runs"`
+	// Refused has the reason for each stream that the server turned away, and that so has no run.
+	Refused []string `json:"refused,omitempty"`
 }
 
 // RunIDs lists every run that the experiment made, counted or not.
@@ -217,6 +222,7 @@ func (r *Record) check() error {
 			Version)
 	}
 	ok := r.Version >= 1 && isID(r.ID) && len(r.Fixtures) > 0 && r.Rounds >= 0 && r.Rounds <= MaxRuns
+	ok = ok && (r.Capacity == nil || r.Capacity.valid(r))
 	conditions := r.swept()
 	for _, f := range r.Fixtures {
 		ok = ok && f.Length > 0

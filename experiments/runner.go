@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -135,16 +136,28 @@ func (r *Runner) take(ctx context.Context, take Take) error {
 			Seed: round.Seed + uint64(i),
 		}
 		job.Reference = record.Reference(job.Fixture, job.LeadIn)
-		running.Go(func() { ids[i], errs[i] = r.Run(ctx, job) })
+		running.Go(func() {
+			select {
+			case <-time.After(record.Stagger * time.Duration(i) / time.Duration(streams)):
+				ids[i], errs[i] = r.Run(ctx, job)
+			case <-ctx.Done():
+			}
+		})
 	}
 	running.Wait()
 
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+	for i, err := range errs {
+		if len(ids) > 0 && errors.Is(err, ErrRefused) {
+			take.Refused, errs[i] = append(take.Refused, strings.TrimPrefix(err.Error(), ErrRefused.Error()+": ")), nil
+		}
+	}
 	err := cmp.Or(ctx.Err(), cmp.Or(errs...))
 	if err == nil {
 		take.Runs = ids
 		record.Takes = append(record.Takes, take)
 	} else {
-		record.Abandoned = append(record.Abandoned, slices.DeleteFunc(ids, func(id string) bool { return id == "" })...)
+		record.Abandoned = append(record.Abandoned, ids...)
 		err = fmt.Errorf("%v: %w", condition, err)
 	}
 	return cmp.Or(r.Store.Save(record), err)

@@ -7,6 +7,9 @@ import (
 	"captions/ledger"
 )
 
+// MostStreams is the most copies of a replay that run at once.
+const MostStreams = 256
+
 // Values holds every setting, parsed.
 type Values struct {
 	Device              string
@@ -290,7 +293,7 @@ var Table = append([]Setting{
 	{
 		Name: "streams", Group: GroupLoad, Segment: ledger.Recognition, Default: "1", Sweep: []string{"1", "2", "4", "8"},
 		Help: "copies of a replay to run at once",
-		kind: integer("streams", 1, 64, func(v *Values) *int { return &v.Streams }),
+		kind: integer("streams", 1, MostStreams, func(v *Values) *int { return &v.Streams }),
 	},
 
 	{

@@ -2,15 +2,19 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"captions/asr"
 	"captions/experiments"
 	"captions/internal/report"
 	"captions/internal/sweep"
 	"captions/live"
 	"captions/settings"
+	"captions/transport"
 )
 
 // warmUpLength is enough audio for a first utterance.
@@ -32,6 +36,10 @@ type experimentOptions struct {
 	budgets *[]string
 	runs    int
 	resume  bool
+
+	// These are for replay alone.
+	stagger     time.Duration
+	mostStreams bool
 }
 
 func addExperimentFlags(cmd *cobra.Command) *experimentOptions {
@@ -60,7 +68,7 @@ func (o *experimentOptions) addSweepFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.vary, "vary", nil,
 		"setting to sweep: NAME, or NAME=a,b,c with the baseline first; may be repeated")
 	complete(cmd, "vary", sweep.Variable(settingsOf(cmd)))
-	flags.IntVar(&o.runs, "runs", experiments.DefaultRuns, "runs per value; with --loop, one unless given")
+	flags.IntVar(&o.runs, "runs", experiments.DefaultRuns, "runs per value; with --loop or --most-streams, one unless given")
 	durationFlag(cmd, &o.playback.Loop, "loop", "repeat the fixture for this much of its audio in each run")
 	flags.BoolVar(&o.resume, "resume", false, "continue the last experiment, or the one whose ID follows")
 	o.budgets = budgetFlag(cmd)
@@ -87,10 +95,15 @@ func (a *app) replayCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		Example: "  captions replay --fixture a.wav --vary blocksize\n" +
 			"  captions replay --vary net-delay=0,100ms --vary endpoint-silence=500ms,1s\n" +
-			"  captions replay --fixture last --from 12m --to 13m --budget 'speech_end_to_final.p95<600ms'",
+			"  captions replay --fixture last --from 12m --to 13m --budget 'speech_end_to_final.p95<600ms'\n" +
+			"  captions replay --fixture talk.wav --most-streams --budget 'word_to_stable.p90<1s'",
 	}
 	o := a.addCaptionsExperimentFlags(cmd)
 	o.addSweepFlags(cmd)
+	durationFlag(cmd, &o.stagger, "stagger",
+		"time over which --streams start (default: 5s, or a quarter of a short fixture)")
+	cmd.Flags().BoolVar(&o.mostStreams, "most-streams", false,
+		"search for the most streams that keep every --budget, starting from --streams")
 	a.addDetailsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan := a.captionsPlan(cmd)
@@ -128,8 +141,18 @@ func (a *app) runCaptions(
 	}
 	// Stop lets the run close its ledger; a cancelled context would cut it off.
 	run, err := a.client.Run(context.WithoutCancel(ctx), launched)
+	if run == nil && !job.WarmUp && turnedAway(err) {
+		return "", fmt.Errorf("%w: %w", experiments.ErrRefused, err)
+	}
 	if run == nil || job.WarmUp {
 		return "", err
 	}
 	return run.Header.ID, err
+}
+
+// turnedAway reports whether a server answered, and would take the client another time.
+func turnedAway(err error) bool {
+	answered := errors.As(err, new(*transport.RefusedError)) || errors.As(err, new(*transport.CloseError)) ||
+		errors.As(err, new(*asr.ServerError))
+	return answered && !asr.Fatal(err)
 }

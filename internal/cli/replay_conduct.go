@@ -34,7 +34,7 @@ func (o *experimentOptions) start(cmd *cobra.Command, plan *sweep.Plan) error {
 	if typed("via-device") {
 		r.Playback.ViaDevice = &o.viaDevice
 	}
-	if o.playback.Loop > 0 && !typed("runs") {
+	if (o.playback.Loop > 0 || o.mostStreams) && !typed("runs") {
 		r.Rounds = 1
 	}
 	if typed("to") && o.playback.To <= o.playback.From {
@@ -43,7 +43,14 @@ func (o *experimentOptions) start(cmd *cobra.Command, plan *sweep.Plan) error {
 	executable, _ := os.Executable() // without it, a bundled runtime is not seen
 	r.AutoPreset, _ = servers.Host{Executable: executable}.Pick(plan.Base)
 	plan.Record, plan.Base = r, plan.Base.WithPick(r.AutoPreset)
-	return plan.LoadFixtures(o.fixture)
+	if err := plan.LoadFixtures(o.fixture); err != nil {
+		return err
+	}
+	r.Stagger = o.stagger
+	if !typed("stagger") {
+		r.Stagger = experiments.DefaultStagger(r.Fixtures)
+	}
+	return nil
 }
 
 func commandName(cmd *cobra.Command) string {
@@ -64,12 +71,17 @@ func (o *experimentOptions) planSweep(
 		return budgets, o.resumeSweep(cmd, plan, append(args, "last")[0])
 	case len(args) > 0:
 		return nil, usagef("replay takes no argument; to replay audio, write --fixture %s", args[0])
+	case o.mostStreams && (len(budgets) == 0 || len(o.vary) > 0):
+		return nil, usagef("--most-streams needs a --budget, such as 'word_to_stable.p90<1s', and no --vary")
 	}
 	if err := o.start(cmd, plan); err != nil {
 		return nil, err
 	}
 	if err := experiments.CheckFixtures(budgets, plan.Record.Fixtures); err != nil {
 		return nil, usageError{err}
+	}
+	if o.mostStreams {
+		return nil, plan.SearchCapacity(*o.budgets)
 	}
 	return budgets, plan.Sweep(o.vary)
 }
@@ -80,7 +92,10 @@ func (o *experimentOptions) resumeSweep(cmd *cobra.Command, plan *sweep.Plan, re
 		return err
 	}
 	typed := cmd.Flags().Changed
-	for _, name := range []string{"fixture", "from", "to", "loop", "via-device", "seed", "label", "turns", "overlap"} {
+	if r.Capacity != nil && typed("budget") {
+		return usagef("--resume keeps the search's own --budget; drop that flag")
+	}
+	for _, name := range strings.Fields("fixture from to loop via-device seed label turns overlap stagger most-streams") {
 		if typed(name) {
 			return usagef("--resume keeps the experiment's own --%s; drop that flag", name)
 		}
@@ -99,19 +114,22 @@ func (o *experimentOptions) resumeSweep(cmd *cobra.Command, plan *sweep.Plan, re
 func (a *app) replay(ctx context.Context, plan *sweep.Plan, budgets []experiments.Budget, format string) error {
 	r, runner := plan.Record, plan.Runner()
 	done, planned := r.Progress()
-	if done < planned {
+	run := runner.Replay
+	if r.Capacity != nil {
+		run = runner.SearchCapacity
+	} else if done < planned {
 		a.log.Info().Msgf("experiment %s: %s to go, about %v",
 			r.ID, report.Count(planned-done, "run"), r.Remaining().Round(time.Second))
 	}
 	runner.OnRound = func() { a.showProvisional(r) }
-	result, err := a.conduct(ctx, r, runner.Replay, format)
+	result, err := a.conduct(ctx, r, run, format)
 	turns := r.Command == experiments.TurnsCommand
 	if ids := r.RunIDs(); len(ids) > 0 {
 		// A lone run has a summary of its own, even if it was interrupted.
 		last := a.archive().Path(ids[len(ids)-1])
 		if turns && result == nil {
 			err = errors.Join(err, a.reportTurns(nil, []string{last}, format))
-		} else if !turns && r.Playback.Loop > 0 && planned == 1 && format == "table" {
+		} else if !turns && r.Playback.Loop > 0 && planned == 1 && r.Capacity == nil && format == "table" {
 			fmt.Fprintln(a.stdout)
 			err = errors.Join(err, a.showRun(last, format, nil))
 		}
@@ -124,6 +142,8 @@ func (a *app) replay(ctx context.Context, plan *sweep.Plan, budgets []experiment
 	}
 	if turns {
 		err = turnlog.Measured(result)
+	} else if result.Capacity != nil && result.Capacity.Streams == 0 {
+		err = asGate(errors.New("not even one stream keeps the budget"))
 	}
 	return cmp.Or(err, asGate(experiments.CheckResult(budgets, result)))
 }

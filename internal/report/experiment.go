@@ -54,6 +54,9 @@ func ExperimentDocument(result *experiments.Result, details bool) *Document {
 	if result.Tuning != nil {
 		d.Winner(result.Tuning)
 	}
+	if result.Capacity != nil {
+		d.Say(CapacitySentence(result.Capacity))
+	}
 	return d
 }
 

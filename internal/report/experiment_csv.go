@@ -31,7 +31,7 @@ func experimentCSV(w io.Writer, result *experiments.Result) error {
 			further = append(further, metric.Name)
 		}
 	}
-	rows := [][]string{append(header, figureColumns(further)...)}
+	rows := [][]string{slices.Concat(header, figureColumns(further), []string{"refused"})}
 	for _, e := range result.Experiments {
 		for _, arm := range e.Arms {
 			var follows []string
@@ -52,7 +52,7 @@ func experimentCSV(w io.Writer, result *experiments.Result) error {
 			for _, metric := range further {
 				row = append(row, figureFields(arm.Metrics[metric])...)
 			}
-			rows = append(rows, row)
+			rows = append(rows, append(row, strconv.Itoa(arm.Refused)))
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)

@@ -12,6 +12,9 @@ import (
 
 // Felt adds what a viewer of running speech met with, and then the waits at the edges of utterances.
 func (d *Document) Felt(e *experiments.Experiment) {
+	if e.Setting == "streams" || slices.ContainsFunc(e.Arms, func(a experiments.Arm) bool { return a.Refused > 0 }) {
+		d.Streams(e)
+	}
 	if e.Judged == experiments.FinalLatency {
 		d.words(e)
 		d.Price(e)

@@ -116,7 +116,7 @@ func (p *Plan) announce(take experiments.Take) {
 		what += " on " + r.Fixtures[take.Fixture].Path
 	}
 	step := "search"
-	if done, planned := r.Progress(); planned > 0 {
+	if done, planned := r.Progress(); planned > 0 && r.Capacity == nil {
 		step = fmt.Sprintf("run %d of %d, %v left", done+1, planned, r.Remaining().Round(time.Second))
 	}
 	p.Archive.Log.Info().Msgf("%s: %s", step, what)

@@ -38,7 +38,7 @@ func (p *Plan) Find(ref string, turns bool) (*experiments.Record, error) {
 // takes the --vary flags, and typed tells the settings that the command line names.
 func (p *Plan) Resume(vary []string, typed func(name string) bool) error {
 	r := p.Record
-	if done, planned := r.Progress(); done >= planned {
+	if done, planned := r.Progress(); done >= planned && r.Capacity == nil {
 		p.Archive.Log.Info().Msgf("experiment %s is finished; --runs %d would add to it", r.ID, r.Rounds+1)
 		return nil
 	}

@@ -50,6 +50,9 @@ func Experiment(w io.Writer, archive ledger.Archive, record *experiments.Record)
 		planned := report.Count(result.Planned, "run")
 		d.Remarks = append(d.Remarks, fmt.Sprintf("Unfinished: %d of %s.", result.Done, planned))
 	}
+	if result.Capacity != nil {
+		d.Remarks = append(d.Remarks, report.CapacitySentence(result.Capacity))
+	}
 	if t := result.Tuning; t != nil {
 		var search report.Document
 		search.Winner(t)
