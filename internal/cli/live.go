@@ -34,6 +34,7 @@ func (a *app) addLiveFlags(cmd *cobra.Command) *liveOptions {
 	durationFlag(cmd, &o.run.Duration, "duration", "stop after this long")
 	o.outputs.addFiles(cmd, "keep the lines now on screen in this `file`, for OBS")
 	o.outputs.addWeb(cmd)
+	o.outputs.relays.add(cmd)
 	a.addDetailsFlag(cmd)
 	a.addRunFlags(cmd)
 	return o
@@ -106,7 +107,7 @@ func (a *app) caption(cmd *cobra.Command, o *liveOptions) error {
 	case *o.format == "json":
 		s.attachStdout(subtitle.JSON{Out: a.stdout})
 	case isTerminal(a.stdout):
-		view := subtitle.NewTerminal(a.stdout, func() int { return columns(a.stdout) })
+		view := subtitle.NewTerminal(a.stdout, func() int { return columns(a.stdout) }, s.track)
 		if isTerminal(a.stderr) { // a pipe that blocks would freeze the view
 			a.console.share(view.Above)
 			defer a.console.share(nil)
@@ -114,7 +115,7 @@ func (a *app) caption(cmd *cobra.Command, o *liveOptions) error {
 		s.attachStdout(view)
 		summaryOut = a.stdout
 	default:
-		s.attachStdout(&subtitle.Finals{Out: a.stdout})
+		s.attachStdout(&subtitle.Finals{Out: a.stdout, Track: s.track})
 	}
 
 	run, err := s.run(cmd.Context(), "listening to")

@@ -27,25 +27,51 @@ const unpacedDrain = 2 * time.Second
 // outputFlags name the outputs other than stdout.
 type outputFlags struct {
 	srt, vtt, text string
+	// track is that of stdout.
+	track  string
+	relays relayFlags
 	webFlags
 }
 
 // An outputFile is a file that a flag names.
-type outputFile struct{ flag, path, format string }
+type outputFile struct{ flag, path, format, track string }
 
 func (o *outputFlags) addFiles(cmd *cobra.Command, textHelp string) {
 	cmd.Flags().StringVar(&o.srt, "srt", "", "write SubRip subtitles to this `file`")
 	cmd.Flags().StringVar(&o.vtt, "vtt", "", "write WebVTT subtitles to this `file`")
 	cmd.Flags().StringVar(&o.text, "text", "", textHelp)
+	cmd.Flags().StringVar(&o.track, "track", subtitle.Both,
+		"what stdout shows with --translate: original, a `language` of it, or both")
+}
+
+// tracks returns the languages that a run is translated into.
+func (a *app) tracks() []string { return nil }
+
+// named returns the files that the flags name, each followed by those of the other tracks.
+func (o *outputFlags) named(tracks []string) (files []outputFile) {
+	for _, f := range []outputFile{
+		{"--srt", o.srt, subtitle.SRT, ""}, {"--vtt", o.vtt, subtitle.VTT, ""}, {"--text", o.text, subtitle.Text, ""},
+	} {
+		if f.path == "" {
+			continue
+		}
+		files = append(files, f)
+		if info, err := os.Stat(f.path); err == nil && !info.Mode().IsRegular() {
+			continue // nothing belongs beside a pipe or a device
+		}
+		for _, track := range tracks {
+			flag := fmt.Sprintf("%s (its track %s)", f.flag, track)
+			files = append(files, outputFile{flag, subtitle.TrackPath(f.path, track), f.format, track})
+		}
+	}
+	return files
 }
 
 // files returns the files to write, once sure that none is the input or another of them.
-func (o *outputFlags) files(run *live.Options) ([]outputFile, error) {
+func (o *outputFlags) files(run *live.Options, tracks []string) ([]outputFile, error) {
 	var files []outputFile
-	for _, f := range []outputFile{{"--srt", o.srt, subtitle.SRT}, {"--vtt", o.vtt, subtitle.VTT}, {"--text", o.text, subtitle.Text}} {
+	for _, f := range o.named(tracks) {
 		switch {
-		case f.path == "":
-			continue
 		case strings.HasPrefix(f.path, "-"):
 			return nil, usagef("%s needs the name of a file, not %s", f.flag, f.path)
 		case run.Input != "" && !run.Replay.Embedded && sameFile(f.path, run.Input):
@@ -77,6 +103,8 @@ type show struct {
 	*app
 	options live.Options
 	feed    subtitle.Feed
+	// track is that of stdout, which may be subtitle.Both.
+	track string
 	// alone means that stdout is the only output.
 	alone bool
 	// written holds the outputs that are meant to have the whole run.
@@ -89,23 +117,33 @@ type show struct {
 
 // openShow checks the outputs that the flags name, so that a mistake shows before anyone speaks.
 func (a *app) openShow(o *outputFlags, options live.Options) (*show, error) {
-	files, err := o.files(&options)
+	files, err := o.files(&options, a.tracks())
+	if err != nil {
+		return nil, err
+	}
+	relays, err := a.openRelays(o)
 	if err != nil {
 		return nil, err
 	}
 	options.Brief = true
-	s := &show{app: a, options: options, alone: len(files) == 0 && o.web == ""}
+	s := &show{app: a, options: options, alone: len(files)+len(relays) == 0 && o.web == ""}
+	if s.track, err = subtitle.FindTrack(o.track, a.tracks()); err != nil {
+		return nil, usagef("--track: %w", err)
+	}
 	s.feed.Layout = subtitle.Layout{
 		Columns: a.settings.Columns, Lines: a.settings.Lines,
 		MinDisplay: a.settings.MinDisplay, Offset: a.settings.Offset,
 	}
-	s.feed.Wait = options.Unpaced
+	s.feed.Wait, s.feed.Paced = options.Unpaced, !options.Unpaced && (o.web != "" || o.text != "")
 	s.unwatched, s.giveUp = context.WithCancel(context.Background())
 	for _, f := range files {
 		if err := s.attachFile(f); err != nil {
 			s.feed.Close()
 			return nil, fmt.Errorf("cannot write %s %s: %w; name another file", f.flag, f.path, err)
 		}
+	}
+	for _, r := range relays {
+		s.feed.Attach(r, s.warnAbout("to "+r.Name()))
 	}
 	if o.web != "" {
 		if err := s.attachWeb(&o.webFlags); err != nil {
@@ -119,13 +157,13 @@ func (a *app) openShow(o *outputFlags, options live.Options) (*show, error) {
 func (s *show) attachFile(f outputFile) error {
 	warn := func(text string) { s.log.Warn().Msg(text) }
 	if f.format == subtitle.Text && !s.options.Unpaced {
-		current, err := subtitle.NewCurrent(f.path, warn)
+		current, err := subtitle.NewCurrent(f.path, f.track, warn)
 		if err == nil {
 			s.feed.Attach(current, s.warnAbout(f.path))
 		}
 		return err
 	}
-	file, err := subtitle.NewFile(f.path, f.format, warn)
+	file, err := subtitle.NewFile(f.path, f.format, f.track, warn)
 	if err == nil {
 		s.written = append(s.written, file)
 		s.feed.Attach(file, s.warnAbout(f.path))

@@ -60,7 +60,10 @@ func (s *show) transcribe(ctx context.Context, stdoutFormat string) error {
 			stdout.share(progress.Above)
 		}
 	}
-	printed := subtitle.NewStream(stdout, stdoutFormat)
+	if s.track == subtitle.Both && len(s.tracks()) == 0 {
+		s.track = "" // which need not wait for the end
+	}
+	printed := subtitle.NewStream(stdout, stdoutFormat, s.track)
 	if stdoutFormat != "" {
 		s.attachStdout(printed)
 	}

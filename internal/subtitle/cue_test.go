@@ -112,7 +112,7 @@ func TestCuesAreOrderedFitAndKeepEveryWord(t *testing.T) {
 	forSeeds(t, func(r *rand.Rand) bool {
 		layout := Layout{Columns: 10 + r.Intn(50), Lines: 1 + r.Intn(3), MinDisplay: time.Duration(r.Intn(3)) * time.Second}
 		talk, silences := randomTalk(r)
-		track := track{layout: layout}
+		maker := cueMaker{layout: layout}
 		var cues []cue
 		var spoken []spokenWord
 		var heard, shown string
@@ -120,21 +120,21 @@ func TestCuesAreOrderedFitAndKeepEveryWord(t *testing.T) {
 			if r.Intn(2) == 0 {
 				giveWordTimes(r, &u)
 			}
-			cues, heard = append(cues, track.add(&u)...), heard+u.Text
+			cues, heard = append(cues, maker.add(&u)...), heard+u.Text
 			spoken = append(spoken, spokenWords(&u, layout.Columns)...)
 		}
 		free := time.Duration(0)
-		for _, c := range append(cues, track.pending()...) {
+		for _, c := range append(cues, maker.pending()...) {
 			spans := slices.ContainsFunc(silences, func(s span) bool {
 				return c.start < s.end-time.Second && c.end > s.end-time.Second
 			})
-			late, early := c.start-spoken[0].start, spoken[c.words-1].end-c.end
+			late, early := c.start-spoken[0].start, spoken[len(c.said)-1].end-c.end
 			timely := c.start >= free && c.end > c.start && late <= 300*time.Millisecond && early < time.Millisecond
 			if !timely || spans || len(c.lines) > layout.Lines || !wellFormed(t, c.lines, layout.Columns) {
 				t.Logf("%+v: cue %v starts %v late and ends %v early, after one to %v", layout, c, late, early, free)
 				return false
 			}
-			free, shown, spoken = c.end, shown+unspaced(c.lines...), spoken[c.words:]
+			free, shown, spoken = c.end, shown+unspaced(c.lines...), spoken[len(c.said):]
 		}
 		return shown == unspaced(heard)
 	})

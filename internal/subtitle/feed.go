@@ -2,7 +2,9 @@ package subtitle
 
 import (
 	"errors"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,6 +46,15 @@ func (u *Update) LinesOf(track string) []Line {
 	return u.Tracks[track]
 }
 
+// Revises reports whether the caption changes a final that was shown before, and is no new speech.
+func (u *Update) Revises() bool {
+	return u.Caption != nil && u.Caption.Edited || u.Event.Translation != nil && u.Event.Translation.Revised
+}
+
+func edits(e *ledger.Event, kinds ...ledger.EditKind) bool {
+	return e.Edit != nil && slices.Contains(kinds, e.Edit.Kind)
+}
+
 // An Output shows a run. Its first Update has the header, and its last the end.
 type Output interface {
 	// Show may block. After an error it is still called, and may recover.
@@ -56,6 +67,8 @@ type Feed struct {
 	Layout Layout
 	// Wait makes the run wait for a slow output instead, as suits a file that is not live.
 	Wait bool
+	// Paced means that an output shows the lines, so the end of the run waits until the last have had their turn.
+	Paced bool
 
 	outlets []*outlet
 	showing sync.WaitGroup
@@ -63,7 +76,9 @@ type Feed struct {
 
 	mu      sync.Mutex
 	screens map[string]*screen
-	start   time.Time
+	// final is the last utterance that has one, and cleared is the first whose translation may be shown.
+	final, cleared int
+	start          time.Time
 	// state is how things stood at the last update, for those that only time causes.
 	state ledger.Update
 	level float64
@@ -97,8 +112,16 @@ func (f *Feed) Level(peak float64) {
 	}
 }
 
-// Add takes the run's next update.
+// Add takes the run's next update. If the feed is Paced, the end may take as long as a line may wait.
 func (f *Feed) Add(u ledger.Update) {
+	if u.Event.Type == ledger.TypeEnd && f.Paced {
+		// The files get their last cues meanwhile.
+		timed := u
+		timed.Event, u.Timed = ledger.Event{T: u.Event.T, Type: ledger.TypeStamps}, nil
+		for f.Add(timed); f.waiting(); {
+			time.Sleep(refreshPeriod)
+		}
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch u.Event.Type {
@@ -114,22 +137,51 @@ func (f *Feed) Add(u ledger.Update) {
 		u.Event = ledger.Event{T: u.Event.T} // no output needs the stamps, and a queue of them would be large
 	case ledger.TypeEnd:
 		f.ended = true
-		for _, s := range f.screens {
-			s.layout.MinDisplay = 0 // no later update could reveal what is held back
-		}
 	}
 	if u.Caption != nil {
 		shown := *u.Caption
 		shown.Text = clean(shown.Text)
 		u.Caption = &shown
-		if f.screens[shown.Track] == nil {
-			f.screens[shown.Track] = &screen{layout: f.Layout}
-		}
-		f.screens[shown.Track].set(time.Since(f.start), shown)
 	}
+	f.draw(&Update{Update: u})
 	f.state = u
 	f.state.Event, f.state.Caption, f.state.Timed = ledger.Event{T: u.Event.T}, nil, nil
 	f.publish(u)
+}
+
+// draw applies an update to the screens.
+func (f *Feed) draw(u *Update) {
+	for _, s := range f.screens {
+		switch {
+		case edits(&u.Event, ledger.EditName):
+			s.rename(u.Names)
+		case edits(&u.Event, ledger.EditClear):
+			s.clear()
+			f.cleared = f.final + 1
+		}
+	}
+	c := u.Caption
+	if c == nil || c.Track != "" && c.Utterance < f.cleared {
+		return
+	}
+	if f.screens[c.Track] == nil {
+		f.screens[c.Track] = &screen{layout: f.Layout, names: u.Names}
+	}
+	if u.Revises() {
+		f.screens[c.Track].revise(time.Since(f.start), *c)
+		return
+	}
+	f.screens[c.Track].set(time.Since(f.start), *c)
+	if c.Final {
+		f.final = max(f.final, c.Utterance)
+	}
+}
+
+// waiting reports whether a screen has lines that it has not shown.
+func (f *Feed) waiting() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.screens)), (*screen).waiting)
 }
 
 // Close waits until the outputs have taken everything.

@@ -51,7 +51,7 @@ func TestOutputsShowTheSameRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := Feed{Layout: standard}
 		var finals, raw strings.Builder
-		current, err := NewCurrent(path, nil)
+		current, err := NewCurrent(path, "", nil)
 		must(t, err)
 		for _, output := range []Output{&Finals{Out: &finals}, JSON{&raw}, current} {
 			f.Attach(output, func(err error) { t.Error(err) })
@@ -86,7 +86,7 @@ func TestOutputsShowTheSameRun(t *testing.T) {
 
 func TestTerminal(t *testing.T) {
 	var out strings.Builder
-	view := NewTerminal(&out, func() int { return 60 })
+	view := NewTerminal(&out, func() int { return 60 }, Both)
 	step := func(act func(), want string) {
 		t.Helper()
 		out.Reset()
@@ -130,7 +130,7 @@ func TestJSONFinalsCarryWords(t *testing.T) {
 
 func TestTerminalScrollsPhrasesAsWholeLines(t *testing.T) {
 	var out strings.Builder
-	view := NewTerminal(&out, func() int { return 15 })
+	view := NewTerminal(&out, func() int { return 15 }, Both)
 	for i, phrase := range []string{"one two", "three four", "five"} {
 		final := ledger.Event{Type: ledger.TypeFinal, Text: &ledger.Text{Utterance: i, Text: phrase, Reason: ledger.EndedByLength}}
 		must(t, view.Show(&Update{Update: new(ledger.Analysis).Update(final)}))

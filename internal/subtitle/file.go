@@ -10,45 +10,49 @@ import (
 	"captions/ledger"
 )
 
+// inPlaceLimit is how many bytes at the end of a file may be overwritten. A change further back replaces the file.
+const inPlaceLimit = 4096
+
 // A rewriter is a regular file.
 type rewriter interface {
 	io.WriterAt
 	Truncate(size int64) error
+	// replace gives the file other content at one stroke, or leaves it as it was.
+	replace(content []byte) error
 }
 
-// A File writes a run as SRT, VTT or Text. A regular file is whole after each
-// utterance. A stream cannot be corrected, so it gets cues once they are settled.
+// A File writes a track as SRT, VTT or Text. A regular file is whole after each
+// utterance and edit. A stream cannot be corrected, so it gets cues once they are settled.
 type File struct {
-	format string
+	format, track string
 	// open is called when the run starts.
 	open     func() error
 	stream   io.Writer
 	file     rewriter
 	close    func() error
+	talk     Talk
 	document *document
 
-	// settled is the length of the file's part that will not change, and tail the rest.
-	settled int64
-	tail    []byte
-	// unwritten is settled text that is not in the file yet.
-	unwritten []byte
-	err       error
+	// content is what the file holds. Its first agreed bytes, or those sent to a stream, are the document's.
+	content []byte
+	agreed  int
+	err     error
 }
 
-// NewStream returns a File that writes to w.
-func NewStream(w io.Writer, format string) *File {
-	return &File{format: format, stream: w, open: func() error { return nil }}
+// NewStream returns a File that writes to w. With the track Both it writes only at the end.
+func NewStream(w io.Writer, format, track string) *File {
+	return &File{format: format, track: track, stream: w}
 }
 
 // NewFile checks that path can be written, but leaves it alone until the run
 // starts. Then a file with anything in it is renamed, and one that another run
 // is writing is left to that run; warn is told of either.
-func NewFile(path, format string, warn func(string)) (*File, error) {
+func NewFile(path, format, track string, warn func(string)) (*File, error) {
 	path, special, err := checkPath(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{format: format}
+	f := &File{format: format, track: track}
 	f.open = func() (err error) {
 		name, release := path, func() {}
 		if !special {
@@ -57,8 +61,8 @@ func NewFile(path, format string, warn func(string)) (*File, error) {
 		if err != nil {
 			return err
 		}
-		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
-		if err != nil {
+		file := &diskFile{path: name}
+		if err := file.open(); err != nil {
 			release()
 			return err
 		}
@@ -79,22 +83,18 @@ func NewFile(path, format string, warn func(string)) (*File, error) {
 // Show implements Output.
 func (f *File) Show(u *Update) error {
 	begins, ends := u.Event.Type == ledger.TypeHeader, u.Event.Type == ledger.TypeEnd
-	if !begins && !ends && len(u.Timed) == 0 {
-		return nil
-	}
 	if begins {
-		f.document = newDocument(f.format, u.Layout)
-		f.unwritten = f.document.header()
+		f.document = newDocument(&f.talk, f.format, f.track, u.Layout)
 	}
-	for i := range u.Timed {
-		f.unwritten = f.document.add(f.unwritten, &u.Timed[i])
+	if f.talk.Add(&u.Update); !begins && !ends && !f.document.stale() {
+		return nil
 	}
 	if f.stream == nil && f.file == nil {
 		f.err = f.open()
 	}
 	switch {
 	case f.file != nil:
-		f.err = f.rewriteTail()
+		f.err = f.rewrite()
 	case f.stream != nil:
 		f.err = f.flush(ends)
 	}
@@ -108,32 +108,72 @@ func (f *File) Show(u *Update) error {
 func (f *File) Err() error { return f.err }
 
 func (f *File) flush(all bool) error {
-	if all {
-		f.unwritten = f.document.tail(f.unwritten)
+	if f.track == Both {
+		if !all {
+			return nil
+		}
+		return f.talk.Write(f.stream, f.format, Both, f.document.layout)
 	}
-	if len(f.unwritten) == 0 {
+	f.document.extend()
+	unsent := slices.Clip(f.document.settled[f.agreed:])
+	if all {
+		unsent = f.document.tail(unsent)
+	}
+	if len(unsent) == 0 {
 		return nil
 	}
-	n, err := f.stream.Write(f.unwritten)
-	f.unwritten = slices.Delete(f.unwritten, 0, n)
+	n, err := f.stream.Write(unsent)
+	f.agreed += n
 	return err
 }
 
-// rewriteTail changes the file in one write, so that it is valid whenever the
-// process is killed. If that fails it puts the old tail back, to try again later.
-func (f *File) rewriteTail() error {
-	next := f.document.tail(slices.Clone(f.unwritten))
-	blanks := bytes.Repeat([]byte("\n"), max(0, len(f.tail)-len(next)))
-	if _, err := f.file.WriteAt(append(next, blanks...), f.settled); err != nil {
+// rewrite brings the file up to date so that it is valid whenever the process is killed.
+// If that fails the file is as it was, to try again later.
+func (f *File) rewrite() (err error) {
+	f.agreed = min(f.agreed, f.document.update())
+	at, next := f.agreed, f.document.tail(slices.Clone(f.document.settled[f.agreed:]))
+	for at < len(f.content) && len(next) > 0 && f.content[at] == next[0] {
+		at, next = at+1, next[1:]
+	}
+	if len(f.content)-at > inPlaceLimit {
+		err = f.file.replace(slices.Concat(f.content[:at], next))
+	} else {
+		err = f.overwrite(at, next)
+	}
+	if err == nil {
+		f.content, f.agreed = append(f.content[:at], next...), len(f.document.settled)
+	}
+	return err
+}
+
+// overwrite changes the end of the file in one write.
+func (f *File) overwrite(at int, next []byte) error {
+	old := f.content[at:]
+	blanks := bytes.Repeat([]byte("\n"), max(0, len(old)-len(next)))
+	_, err := f.file.WriteAt(slices.Concat(next, blanks), int64(at))
+	if err == nil && len(blanks) > 0 {
+		err = f.file.Truncate(int64(at + len(next)))
+	}
+	if err != nil {
 		// These need no new space; if they fail even so, err is still the news.
-		_ = f.file.Truncate(f.settled + int64(len(f.tail)))
-		_, _ = f.file.WriteAt(f.tail, f.settled)
-		return err
+		_ = f.file.Truncate(int64(len(f.content)))
+		_, _ = f.file.WriteAt(old, int64(at))
 	}
-	f.settled += int64(len(f.unwritten))
-	f.tail, f.unwritten = next[len(f.unwritten):], nil
-	if len(blanks) == 0 {
-		return nil
-	}
-	return f.file.Truncate(f.settled + int64(len(f.tail)))
+	return err
+}
+
+type diskFile struct {
+	*os.File
+	path string
+}
+
+func (d *diskFile) open() (err error) {
+	d.File, err = os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE, 0o666)
+	return err
+}
+
+func (d *diskFile) replace(content []byte) error {
+	d.Close() // Windows renames nothing over an open file
+	err := replaceFile(d.path, content, true)
+	return errors.Join(err, d.open())
 }

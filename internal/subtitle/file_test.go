@@ -40,9 +40,12 @@ func read(t *testing.T, path string) string {
 type disk struct {
 	data []byte
 	room int
+	// written counts bytes, and replaced the times that they were the whole file.
+	written, replaced int
 }
 
 func (d *disk) WriteAt(p []byte, at int64) (int, error) {
+	d.written += len(p)
 	d.data = append(d.data, make([]byte, max(0, min(d.room, int(at)+len(p))-len(d.data)))...)
 	if n := copy(d.data[at:], p); n < len(p) {
 		return n, syscall.ENOSPC
@@ -55,12 +58,20 @@ func (d *disk) Truncate(size int64) error {
 	return nil
 }
 
+func (d *disk) replace(content []byte) error {
+	if len(d.data)+len(content) > d.room {
+		return syscall.ENOSPC
+	}
+	d.data, d.written, d.replaced = content, d.written+len(content), d.replaced+1
+	return nil
+}
+
 func TestLiveOutputMatchesTheExportAfterEveryUtterance(t *testing.T) {
 	forSeeds(t, func(r *rand.Rand) bool {
 		format := []string{SRT, VTT, Text}[r.Intn(3)]
 		d, streamed := &disk{room: 1 << 20}, &strings.Builder{}
 		show := func(outputs []*File, u *Update) { must(t, errors.Join(outputs[0].Show(u), outputs[1].Show(u))) }
-		outputs := []*File{{format: format, file: d}, NewStream(streamed, format)}
+		outputs := []*File{{format: format, file: d}, NewStream(streamed, format, "")}
 		show(outputs, begin)
 		talk, _ := randomTalk(r)
 		talk = talk[:min(4, len(talk))]
@@ -97,7 +108,7 @@ func TestFFmpegReadsMarkupAsText(t *testing.T) {
 	}
 	for _, format := range []string{SRT, VTT} {
 		path := filepath.Join(t.TempDir(), "talk."+format)
-		f, err := NewFile(path, format, nil)
+		f, err := NewFile(path, format, "", nil)
 		must(t, err)
 		must(t, f.Show(begin))
 		for i, text := range []string{"<i>slanted</i> {\\an8}top", "00:00:01,000 --> 00:00:02,000", "42", "last"} {
@@ -115,7 +126,7 @@ func TestCurrentIsReplacedAndSparesAnotherFile(t *testing.T) {
 	path, notes := filepath.Join(t.TempDir(), "now.txt"), strings.Repeat("my notes\n", 100)
 	must(t, os.WriteFile(path, []byte(notes), 0o644))
 	var kept string
-	c, err := NewCurrent(path, func(text string) { _, kept, _ = strings.Cut(text, "kept as ") })
+	c, err := NewCurrent(path, "", func(text string) { _, kept, _ = strings.Cut(text, "kept as ") })
 	must(t, err)
 	must(t, c.Show(&Update{Layout: standard, Lines: []Line{{Text: "one"}, {Text: "two"}, {Text: "three"}}}))
 	if read(t, path) != "two\nthree" || read(t, kept) != notes {
@@ -136,9 +147,9 @@ func TestTwoRunsWithOneNameWriteTwoFiles(t *testing.T) {
 		start := func() (o Output) {
 			var err error
 			if format == "current" {
-				o, err = NewCurrent(filepath.Join(dir, "talk.x"), warn)
+				o, err = NewCurrent(filepath.Join(dir, "talk.x"), "", warn)
 			} else {
-				o, err = NewFile(filepath.Join(dir, "talk.x"), format, warn)
+				o, err = NewFile(filepath.Join(dir, "talk.x"), format, "", warn)
 			}
 			must(t, err)
 			must(t, o.Show(begin))

@@ -3,6 +3,7 @@ package subtitle
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,78 +23,48 @@ var (
 	srtEscaper = strings.NewReplacer("<", "‹", ">", "›", "{", "❴", "}", "❵", `\`, "⧵")
 )
 
-// A document renders utterances in one format, piece by piece.
-type document struct {
-	format string
-	track  track
-	// count is the number of settled cues.
-	count int
-}
-
-func newDocument(format string, layout Layout) *document {
-	return &document{format: format, track: track{layout: layout, whole: format == Text}}
-}
-
-func (d *document) header() []byte {
-	if d.format == VTT {
-		return []byte("WEBVTT\n\n")
-	}
-	return nil
-}
-
-// add appends to out what the next utterance settles.
-func (d *document) add(out []byte, u *ledger.Utterance) []byte {
-	settled := d.shifted(d.track.add(u))
-	out = d.render(out, settled)
-	d.count += len(settled)
-	return out
-}
-
-// tail appends to out the rest of the document, which later utterances may change.
-func (d *document) tail(out []byte) []byte { return d.render(out, d.shifted(d.track.pending())) }
-
-// shifted moves cues by the layout's offset, and leaves out those that end before a video would start.
-func (d *document) shifted(cues []cue) []cue {
-	if d.format == Text {
-		return cues
-	}
-	var kept []cue
+// render appends cues that follow the settled ones, and returns the count with them.
+// Those that end before a video would start are left out.
+func (d *document) render(out []byte, cues []cue) (_ []byte, count int) {
+	count = d.state.count
+	offset := d.layout.Offset.Round(time.Millisecond)
 	for _, c := range cues {
-		offset := d.track.layout.Offset.Round(time.Millisecond)
-		c.span = span{max(0, c.start+offset), c.end + offset}
-		if c.end > 0 {
-			kept = append(kept, c)
+		start, end, text := max(0, c.start+offset), c.end+offset, d.lines(&c)
+		switch {
+		case d.format == Text:
+			out = fmt.Appendln(out, text)
+		case end <= 0:
+		case d.format == SRT:
+			count++
+			out = fmt.Appendf(out, "%d\n%s --> %s\n%s\n\n",
+				count, timestamp(start, ','), timestamp(end, ','), srtEscaper.Replace(text))
+		default:
+			voice := ""
+			if name := nameOf(d.names, c.said[0].speaker); name != "" {
+				voice = "<v " + vttEscaper.Replace(name) + ">"
+			}
+			out = fmt.Appendf(out, "%s --> %s\n%s%s\n\n",
+				timestamp(start, '.'), timestamp(end, '.'), voice, vttEscaper.Replace(text))
 		}
 	}
-	return kept
+	return out, count
 }
 
-func (d *document) render(out []byte, cues []cue) []byte {
-	for i, c := range cues {
-		text := strings.Join(c.lines, "\n")
-		switch d.format {
-		case SRT:
-			out = fmt.Appendf(
-				out,
-				"%d\n%s --> %s\n%s\n\n",
-				d.count+i+1,
-				timestamp(c.start, ','),
-				timestamp(c.end, ','),
-				srtEscaper.Replace(text),
-			)
-		case VTT:
-			out = fmt.Appendf(
-				out,
-				"%s --> %s\n%s\n\n",
-				timestamp(c.start, '.'),
-				timestamp(c.end, '.'),
-				vttEscaper.Replace(text),
-			)
-		default:
-			out = fmt.Appendln(out, text)
+// lines returns the text of a cue, each line with its direction.
+func (d *document) lines(c *cue) string {
+	var lines []string
+	rtl := RightToLeft(c.said[0].utterance.Language, c.text())
+	for _, line := range c.lines {
+		if rtl && d.format == SRT {
+			lines = append(lines, embedded(line))
+		} else {
+			lines = append(lines, directed(line, rtl))
 		}
 	}
-	return out
+	for i := range c.under {
+		lines = append(lines, d.lines(&c.under[i]))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func timestamp(d time.Duration, point rune) string {
@@ -101,16 +72,26 @@ func timestamp(d time.Duration, point rune) string {
 	return fmt.Sprintf("%02d:%02d:%02d%c%03d", ms/3_600_000, ms/60_000%60, ms/1000%60, point, ms%1000)
 }
 
-// Export writes a run's subtitles as SRT, VTT or Text. With the run's own layout they are just as the run wrote them.
-func Export(w io.Writer, format string, run *ledger.Run, layout Layout) error {
+// Write writes a track, or Both, as SRT, VTT or Text.
+func (t *Talk) Write(w io.Writer, format, track string, layout Layout) error {
 	if format != SRT && format != VTT && format != Text {
 		return fmt.Errorf("%q is no subtitle format; use srt, vtt or txt", format)
 	}
-	d := newDocument(format, layout)
-	out := d.header()
-	for i := range run.Utterances {
-		out = d.add(out, &run.Utterances[i])
+	if tracks := t.Tracks(); track != "" && track != Both && !slices.Contains(tracks, track) {
+		return noSuchTrack(track, tracks)
 	}
-	_, err := w.Write(d.tail(out))
+	var out []byte
+	if d := newDocument(t, format, track, layout); track == Both {
+		out = d.bilingual()
+	} else {
+		d.update()
+		out = d.tail(d.settled)
+	}
+	_, err := w.Write(out)
 	return err
+}
+
+// Export writes a run's subtitles as SRT, VTT or Text. With the run's own layout they are just as the run wrote them.
+func Export(w io.Writer, format string, run *ledger.Run, layout Layout) error {
+	return TalkOf(run).Write(w, format, "", layout)
 }

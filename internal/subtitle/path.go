@@ -85,3 +85,25 @@ func claimNumbered(path string) (name string, release func()) {
 		release()
 	}
 }
+
+// replaceFile gives path new content atomically. A durable file keeps its permissions, and outlasts a power cut.
+func replaceFile(path string, content []byte, durable bool) error {
+	name := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%d", filepath.Base(path), os.Getpid()))
+	draft, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	if info, statErr := os.Stat(path); durable && statErr == nil {
+		_ = draft.Chmod(info.Mode().Perm()) // some file systems have none
+	}
+	if _, err = draft.Write(content); err == nil && durable {
+		err = draft.Sync()
+	}
+	if err = errors.Join(err, draft.Close()); err == nil {
+		err = os.Rename(name, path)
+	}
+	if err != nil {
+		os.Remove(name)
+	}
+	return err
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"captions/internal/engine/model"
 )
 
 // What it costs a reader when a line or a cue breaks at each kind of place.
@@ -120,7 +122,7 @@ func breakCost(all []spokenWord, i int) float64 {
 	case !strings.HasSuffix(left, " "): // after a hyphen, or inside a word that is wider than a line
 		return insidePhrase
 	}
-	language, _, _ := strings.Cut(strings.ToLower(all[i].language), "-")
+	language, _, _ := strings.Cut(strings.ToLower(all[i].utterance.Language), "-")
 	g, known := grammars[language]
 	if !known && language == "" {
 		g = grammars["en"]
@@ -165,7 +167,7 @@ func chineseBreakCost(all []spokenWord, i int) float64 {
 		after += all[i+2].text
 	}
 	switch {
-	case strings.HasSuffix(before, " ") && unspacedScript(lastRune(before)) && unspacedScript(firstRune(after)):
+	case strings.HasSuffix(before, " ") && gapBetween(before, after) == "":
 		return afterClause // a space stands for a comma
 	case chineseWord.MatchString(pair), chineseTrailer.MatchString(after), chineseLeader.MatchString(before):
 		return insidePhrase
@@ -183,9 +185,9 @@ func bare(text string) string {
 	return strings.ToLower(strings.ReplaceAll(text, "’", "'"))
 }
 
-// unspacedScript reports whether r is Chinese or Japanese, their punctuation included.
+// unspacedScript is model.Unspaced with the punctuation of such scripts.
 func unspacedScript(r rune) bool {
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) || strings.ContainsRune("ー。，、？！：；「」『』（）《》", r)
+	return model.Unspaced(r) || strings.ContainsRune("ー。，、？！：；「」『』（）《》", r)
 }
 
 func firstRune(text string) rune {

@@ -2,7 +2,9 @@ package subtitle
 
 import (
 	"fmt"
+	"maps"
 	"math/rand"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,17 +54,51 @@ func TestScreen(t *testing.T) {
 	}
 }
 
-func TestBurstShowsEveryLineAndCatchesUp(t *testing.T) {
-	s := &screen{layout: Layout{Columns: 10, Lines: 2, MinDisplay: 2 * time.Second}}
-	s.set(0, ledger.Caption{Utterance: 0, Text: "line-aaaa line-bbbb line-cccc line-dddd line-eeee line-ffff line-gggg line-hhhh", Final: true})
-	seen := map[string]time.Duration{}
-	for now := time.Duration(0); now <= maxBehind; now += refreshPeriod {
-		for line := range strings.SplitSeq(onScreen(s, now), "|") {
-			seen[line] += refreshPeriod
+// longFinal has so many lines of 40 columns, each of which starts with its number.
+func longFinal(lines int) string {
+	var text string
+	for n := range lines {
+		text += fmt.Sprintf("line-%02d %s ", n, strings.Repeat("x", 32))
+	}
+	return text
+}
+
+func TestLongFinalPassesAtAReadablePaceAndCatchesUp(t *testing.T) {
+	for _, c := range []struct {
+		lines int
+		// last is when the last line appears, and least the time that any has on screen.
+		last, least time.Duration
+	}{
+		{2, 0, linger},
+		{6, 8 * time.Second, 2 * time.Second}, // 20 columns a second
+		{12, MaxBehind, 1500 * ms},
+		{32, MaxBehind, 500 * ms},
+	} {
+		s := &screen{layout: standard}
+		s.set(0, ledger.Caption{Text: longFinal(c.lines), Final: true})
+		seen, last := map[string]time.Duration{}, time.Duration(0)
+		for now := time.Duration(0); now <= 2*MaxBehind; now += refreshPeriod {
+			for line := range strings.FieldsFuncSeq(onScreen(s, now), func(r rune) bool { return r == '|' }) {
+				if seen[line] == 0 {
+					last = now
+				}
+				seen[line] += refreshPeriod
+			}
+		}
+		if len(seen) != c.lines || last != c.last || slices.Min(slices.Collect(maps.Values(seen))) < c.least {
+			t.Errorf("%d lines: the last came at %v, and they were on screen for %v", c.lines, last, seen)
 		}
 	}
-	if len(seen) != 8 || seen["line-cccc"] < 900*ms || seen["line-eeee"] < 900*ms {
-		t.Errorf("within %v, lines were on screen for %v", maxBehind, seen)
+}
+
+func TestWordsThatComeAsTheyAreSpokenAreNotHeldBack(t *testing.T) {
+	s, text := &screen{layout: standard}, ""
+	for n := range 200 { // 28 characters a second, which is faster than anyone reads
+		now, word := time.Duration(n)*250*ms, fmt.Sprintf("say%03d", n)
+		text += word + " "
+		if s.set(now, ledger.Caption{Text: text}); !strings.HasSuffix(onScreen(s, now), word) {
+			t.Fatalf("at %v the screen has %q", now, onScreen(s, now))
+		}
 	}
 }
 
@@ -75,11 +111,16 @@ func TestScreenStaysSmallAndNeverFallsFarBehind(t *testing.T) {
 			s.set(now, ledger.Caption{Utterance: n, Text: randomText(r, 6), Final: false})
 			s.lines(now)
 			s.set(now, ledger.Caption{Utterance: n, Text: fmt.Sprint(randomText(r, 4), " #", n), Final: true})
-			if s.lines(now); len(s.blocks) > 2*MaxLines {
+			if s.lines(now); len(s.blocks) > MaxLines+int(MaxBehind/(500*ms)) {
 				return false
 			}
 		}
-		return strings.Contains(onScreen(s, now+maxBehind), "49")
+		for later := now; later <= now+MaxBehind; later += refreshPeriod {
+			if strings.Contains(onScreen(s, later), "49") {
+				return true
+			}
+		}
+		return false
 	})
 }
 

@@ -56,9 +56,12 @@ func joinFinals(earlier, next []spokenWord) []spokenWord {
 		return all
 	}
 	last := &all[len(earlier)-1]
-	runsOn := next[0].start-last.end < breath || closure(last.text) > 0
-	if !runsOn || !unspacedScript(lastRune(last.text)) || !unspacedScript(firstRune(next[0].text)) {
-		last.text = strings.TrimSuffix(last.text, " ") + " "
+	gap := gapBetween(last.text, next[0].text)
+	if next[0].start-last.end >= breath && closure(last.text) == 0 {
+		gap = " " // where words have no spaces, one stands for a comma
+	}
+	if !strings.HasSuffix(last.text, " ") {
+		last.text += gap
 	}
 	return all
 }
@@ -79,7 +82,7 @@ func (l Layout) split(said []spokenWord) []cue {
 	var cues []cue
 	for from := 0; from < len(said); from = ends[from] {
 		to := ends[from]
-		c := cue{p.spanOf(from, to), p.lines(from, to), to - from}
+		c := cue{span: p.spanOf(from, to), lines: p.lines(from, to), said: said[from:to], from: from}
 		room := said[to-1].doubt
 		if to < len(said) {
 			room = min(room, max(0, said[to].start-c.end))
@@ -94,9 +97,12 @@ func newPassage(l Layout, said []spokenWord) *passage {
 	p := &passage{Layout: l, said: said}
 	for i, w := range said {
 		text, cut := afterSentence, math.Inf(-1)
-		if i+1 < len(said) {
+		if i+1 < len(said) && said[i+1].speaker == w.speaker && said[i+1].utterance.Input == w.utterance.Input {
 			text = breakCost(said, i)
 			cut = cutCost(text, said[i+1].start-w.end, w.endsFinal)
+		}
+		if w.mark != "" {
+			w.word = newWord(w.mark + w.text)
 		}
 		p.words, p.breaks, p.cuts = append(p.words, w.word), append(p.breaks, text), append(p.cuts, cut)
 	}

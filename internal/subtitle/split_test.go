@@ -38,11 +38,11 @@ func script(language, text string) []ledger.Utterance {
 }
 
 func cuesOf(layout Layout, finals []ledger.Utterance) (cues []cue) {
-	track := track{layout: layout}
+	maker := cueMaker{layout: layout}
 	for i := range finals {
-		cues = append(cues, track.add(&finals[i])...)
+		cues = append(cues, maker.add(&finals[i])...)
 	}
-	return append(cues, track.pending()...)
+	return append(cues, maker.pending()...)
 }
 
 func TestCuesArePhrases(t *testing.T) {

@@ -21,6 +21,7 @@ const (
 	reset      = "\x1b[0m"
 	eraseLine  = "\x1b[2K"
 	eraseBelow = "\x1b[J"
+	toTop      = "\x1b[H"
 
 	meterCells    = 10
 	progressCells = 20
@@ -36,6 +37,11 @@ type footer struct {
 
 	mu    sync.Mutex
 	lines []string
+	// prompt is a further last line, for what the operator types. It has the cursor at a column of 0 or more.
+	prompt string
+	cursor int
+	// down is how many lines under its resting place the cursor is.
+	down int
 }
 
 // Above runs print with the redrawn lines out of its way.
@@ -46,7 +52,7 @@ func (f *footer) Above(print func()) {
 		print()
 		return
 	}
-	fmt.Fprint(f.out, "\r"+eraseBelow)
+	fmt.Fprint(f.out, f.home()+eraseBelow)
 	print()
 	_ = f.paint(nil) // the next draw reports a terminal that is gone
 }
@@ -64,7 +70,7 @@ func (f *footer) draw(scrolling, lines []string) error {
 
 // paint overwrites line by line, in one write: clearing first would flicker.
 func (f *footer) paint(scrolling []string) error {
-	text := "\r"
+	text := f.home()
 	for _, line := range scrolling {
 		text += eraseLine + line + "\n"
 	}
@@ -72,11 +78,34 @@ func (f *footer) paint(scrolling []string) error {
 		text += eraseLine + dim + line + reset + "\n"
 	}
 	text += eraseBelow
-	if len(f.lines) > 0 {
-		text += fmt.Sprintf("\x1b[%dA", len(f.lines))
+	prompting := len(f.lines) > 0 && f.prompt != ""
+	if prompting {
+		text += lineOf(plain.Line(f.prompt), max(2, f.width()-1))
+	}
+	switch {
+	case prompting && f.cursor >= 0:
+		text, f.down = text+fmt.Sprintf("\x1b[%dG", f.cursor+1), len(f.lines)
+	case prompting:
+		text += "\r" + up(len(f.lines))
+	default:
+		text += up(len(f.lines))
 	}
 	_, err := io.WriteString(f.out, text)
 	return err
+}
+
+// home returns the cursor to the footer's start.
+func (f *footer) home() string {
+	text := "\r" + up(f.down)
+	f.down = 0
+	return text
+}
+
+func up(lines int) string {
+	if lines == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\x1b[%dA", lines)
 }
 
 // wrap leaves the last column free, where terminals differ in when they wrap.
@@ -85,6 +114,9 @@ func (f *footer) wrap(text string) []string { return Wrap(text, max(2, f.width()
 // status returns the line that ends the footer or, in its place, an alarm for each part that is away.
 func (f *footer) status(u *Update, line string) []string {
 	var alarms []string
+	if u.Paused {
+		alarms = append(alarms, loud+f.wrap("PAUSED: nothing is heard, recorded or captioned")[0])
+	}
 	for _, alarm := range health.Alarms(u.Outages) {
 		alarms = append(alarms, loud+f.wrap(plain.Line(alarm))[0])
 	}
@@ -103,49 +135,103 @@ func bar(share float64, cells int) string {
 // partial text, the level and the last utterance's segments.
 type Terminal struct {
 	footer
-	partials map[int]string
+	track    string
+	partials map[int]*ledger.Caption
 	last     printed
-	// open is the last line of a final that the next continues. It scrolls once it is full.
-	open     string
-	segments string
+	// open is the last line of a final of input that the next continues. It scrolls once it is full.
+	open, input string
+	segments    string
 }
 
-// NewTerminal draws on out, whose columns width returns.
-func NewTerminal(out io.Writer, width func() int) *Terminal {
-	return &Terminal{footer: footer{out: out, width: width}, partials: map[int]string{}}
+// NewTerminal draws a track, or Both, on out, whose columns width returns.
+func NewTerminal(out io.Writer, width func() int, track string) *Terminal {
+	return &Terminal{footer: footer{out: out, width: width}, track: track, partials: map[int]*ledger.Caption{}}
+}
+
+// SetPrompt shows text on a last line, with the cursor at a column unless that is negative. Blank text hides it.
+// Any goroutine may call it.
+func (t *Terminal) SetPrompt(text string, cursorColumn int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.prompt, t.cursor = text, cursorColumn; len(t.lines) > 0 {
+		_ = t.paint(nil) // the next draw reports a terminal that is gone
+	}
 }
 
 // Show implements Output.
 func (t *Terminal) Show(u *Update) error {
 	var scrolling []string
-	switch c := u.Caption; {
+	switch c, note := u.Caption, aside(u, t.track); {
 	case u.Event.Type == ledger.TypeEnd:
-		return t.draw(t.wrap(t.open), nil)
-	case c == nil, c.Track != "":
+		return t.draw(t.closeLine(), nil)
+	case edits(&u.Event, ledger.EditClear):
+		clear(t.partials)
+		t.open = ""
+		t.Above(func() { fmt.Fprint(t.out, toTop+eraseBelow) })
+	case note != "":
+		scrolling = append(t.closeLine(), t.wrap(note)...)
+	case !leads(u, t.track):
 	case c.Final:
 		delete(t.partials, c.Utterance)
-		scrolling = t.wrap(runOn(t.open, t.last.news(u)))
-		t.open = ""
-		if n := len(scrolling); c.Continues && n > 0 {
-			scrolling, t.open = scrolling[:n-1], scrolling[n-1]
-		}
+		scrolling = t.addFinal(c, u.Names)
 	default:
-		t.partials[c.Utterance] = c.Text
+		t.partials[c.Utterance] = c
 	}
 	if len(u.Timed) > 0 {
 		t.segments = describeWait(&u.Timed[len(u.Timed)-1])
 	}
-	var lines []string
-	head := t.open
-	for _, utterance := range slices.Sorted(maps.Keys(t.partials)) {
-		lines, head = append(lines, t.wrap(runOn(head, t.partials[utterance]))...), ""
-	}
-	lines = append(lines, t.wrap(head)...)
+	lines := t.openLines(u.Names)
 	if len(lines) == 0 {
 		lines = []string{""} // keeps the status line from hopping as each utterance starts
 	}
-	status := t.status(u, bar(u.Level, meterCells)+" "+t.segments)
-	return t.draw(scrolling, append(lines[max(0, len(lines)-partialLines):], status...))
+	return t.draw(scrolling, append(lines, t.status(u, bar(u.Level, meterCells)+" "+t.segments)...))
+}
+
+// closeLine returns the open line, to scroll.
+func (t *Terminal) closeLine() []string {
+	lines := t.wrap(t.open)
+	t.open = ""
+	return lines
+}
+
+// addFinal returns the lines that a final lets scroll.
+func (t *Terminal) addFinal(c *ledger.Caption, names map[string]string) (scrolling []string) {
+	voice, text := t.last.news(c)
+	mark := ""
+	if text != "" {
+		mark = transcriptMark(names, voice, c.Speaker)
+	} else if c.Input != t.input {
+		return nil
+	}
+	if mark != "" || c.Input != t.input {
+		scrolling = t.closeLine()
+	}
+	scrolling = append(scrolling, t.wrap(mark+runOn(t.open, text))...)
+	t.open, t.input = "", c.Input
+	if n := len(scrolling); c.Continues && n > 0 {
+		scrolling, t.open = scrolling[:n-1], scrolling[n-1]
+	}
+	return scrolling
+}
+
+// openLines returns the open line and the partials, which share the room.
+func (t *Terminal) openLines(names map[string]string) (lines []string) {
+	head, voice := t.open, t.last.voice
+	room := max(1, partialLines/max(1, len(t.partials)))
+	for _, utterance := range slices.Sorted(maps.Keys(t.partials)) {
+		c := t.partials[utterance]
+		if c.Text == "" {
+			continue
+		}
+		mark := transcriptMark(names, voice, c.Speaker)
+		if mark != "" {
+			lines, head, voice = append(lines, t.wrap(head)...), "", c.Speaker
+		}
+		own := t.wrap(mark + runOn(head, c.Text))
+		lines, head = append(lines, own[max(0, len(own)-room):]...), ""
+	}
+	lines = append(lines, t.wrap(head)...)
+	return lines[max(0, len(lines)-partialLines):]
 }
 
 // describeWait describes the wait for an utterance's middle word; without word

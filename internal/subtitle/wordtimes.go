@@ -1,6 +1,7 @@
 package subtitle
 
 import (
+	"math"
 	"slices"
 	"time"
 	"unicode"
@@ -29,15 +30,42 @@ type spokenWord struct {
 	span
 	// doubt is how long the word should stay past its end, if there is room.
 	doubt     time.Duration
-	language  string
+	utterance *ledger.Utterance
 	endsFinal bool
+	// speaker is the last voice that had a label. mark stands before the first word of a turn.
+	speaker, mark string
+}
+
+func joinSpoken(said []spokenWord) string {
+	all := make([]word, len(said))
+	for i, w := range said {
+		all[i] = w.word
+	}
+	return join(all)
+}
+
+// appendSpeech adds the spans in which u was said. Those that touch become one.
+func appendSpeech(speech []ledger.Span, u *ledger.Utterance) []ledger.Span {
+	said := spokenWords(u, math.MaxInt)
+	for i, w := range said {
+		s := ledger.Span{Start: ledger.ToMicros(w.start).Millis(), End: ledger.ToMicros(w.end).Millis()}
+		if i+1 == len(said) {
+			s.End += ledger.ToMicros(w.doubt).Millis()
+		}
+		if n := len(speech); n > 0 && (s.Start-speech[n-1].End).Duration() < breath {
+			speech[n-1].End = max(speech[n-1].End, s.End)
+		} else {
+			speech = append(speech, s)
+		}
+	}
+	return speech
 }
 
 // spokenWords places every word of an utterance, in order.
 func spokenWords(u *ledger.Utterance, columns int) []spokenWord {
 	var all []spokenWord
 	for _, w := range fitted(u.Text, columns) {
-		all = append(all, spokenWord{word: w, language: u.Language})
+		all = append(all, spokenWord{word: w, utterance: u})
 	}
 	if len(all) == 0 {
 		return nil

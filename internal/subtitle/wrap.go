@@ -112,13 +112,15 @@ func join(all []word) string {
 	return strings.TrimSpace(text.String())
 }
 
-// runOn joins two texts, with a space unless their script has none.
-func runOn(before, after string) string {
+// gapBetween returns what joins two texts: a space, unless their script has none.
+func gapBetween(before, after string) string {
 	if before == "" || after == "" || unspacedScript(lastRune(before)) && unspacedScript(firstRune(after)) {
-		return before + after
+		return ""
 	}
-	return before + " " + after
+	return " "
 }
+
+func runOn(before, after string) string { return before + gapBetween(before, after) + after }
 
 func wrapWords(all []word, columns int) []string {
 	var lines []string
