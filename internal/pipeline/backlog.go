@@ -70,6 +70,8 @@ type backlog struct {
 	deferred time.Duration
 	// forgotten is the end of speech that outlasted the buffer without a final.
 	forgotten time.Duration
+	// pauses holds the audio that a Pause has kept out.
+	pauses []span
 }
 
 func newBacklog(recorder *ledger.Recorder, cfg *Config) *backlog {
@@ -110,6 +112,7 @@ func (b *backlog) push(ctx context.Context, it item) {
 		b.burstEnd = max(b.burstEnd, it.Pos) + gap
 	}
 	b.pushed = time.Now()
+	b.resumeAt(it.Pos)
 	if it.Pos < b.burstEnd {
 		b.catchUp = cmp.Or(b.catchUp, ledger.CauseBurst)
 	}
@@ -140,7 +143,7 @@ func (b *backlog) shed(target time.Duration, cause string) {
 		b.unsent -= unsent[n].Length
 	}
 	if n > 0 {
-		recordLoss(b.recorder, unsent[0].Pos, unsent[n-1].end(), cause)
+		b.lose(unsent[0].Pos, unsent[n-1].end(), cause)
 	}
 	b.items = append(b.items[:b.next], unsent[n:]...)
 }
@@ -166,13 +169,16 @@ func (b *backlog) forget() {
 	}
 }
 
-// take returns the next chunk to send, or io.EOF after the last.
-func (b *backlog) take(ctx context.Context) (item, error) {
+// take returns the next chunk to send, errPaused at a pause, or io.EOF after the last.
+func (b *backlog) take(ctx context.Context, reached time.Duration) (item, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.await(ctx, func() bool { return b.next < len(b.items) || b.hasEnded() })
+	b.await(ctx, func() bool { return b.next < len(b.items) || b.hasEnded() || b.paused() })
 	if ctx.Err() != nil {
 		return item{}, ctx.Err()
+	}
+	if b.atPause(reached) {
+		return item{}, errPaused
 	}
 	if b.next == len(b.items) {
 		return item{}, io.EOF

@@ -36,6 +36,18 @@ func newFold(cfg *Config, sinks []func(ledger.Update)) *fold {
 	return f
 }
 
+// revise returns add, behind Config.Revise.
+func (f *fold) revise(revise func(ledger.Event) []ledger.Event) func(ledger.Event) {
+	if revise == nil {
+		return f.add
+	}
+	return func(e ledger.Event) {
+		for _, revised := range revise(e) {
+			f.add(revised)
+		}
+	}
+}
+
 func (f *fold) add(e ledger.Event) {
 	if e.Type == typeLastText {
 		for _, c := range f.companions {

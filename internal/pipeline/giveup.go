@@ -50,6 +50,7 @@ func (c *Conn) giveUp(f connection.Failures) error {
 // stuck reports a server that keeps its connection, and does nothing with the audio that the run cannot end without.
 func (c *Conn) stuck() bool {
 	sent, waits := c.sender.position(), c.backlog.hasEnded() || c.cfg.GiveUp > 0 && c.backlog.full()
+	waits = waits || c.sender.paused.Load()
 	if sent != c.lastSent || !waits {
 		c.lastSent, c.progress = sent, time.Now()
 	}

@@ -26,6 +26,7 @@ func (c *Conn) listen(ctx context.Context) error {
 	defer stop()
 	defer c.backlog.end()
 	listener := Listener{Source: c.cfg.Source, Recorder: c.recorder, Chunk: c.cfg.Chunk, Duration: c.cfg.Duration}
+	listener.Pause = c.cfg.Pause
 	listener.OnBlock = func(_ capture.Block, level capture.Level) {
 		c.watch.lastPause()
 		c.watch.setListening(time.Now())
@@ -36,14 +37,17 @@ func (c *Conn) listen(ctx context.Context) error {
 	endpointer := endpointer{silence: c.cfg.Primary.Options.EndpointSilence}
 	listener.OnChunk = func(h Heard) {
 		c.backlog.addEdges(h.Edges)
-		if h.Length == 0 {
-			return
+		if h.Length > 0 {
+			c.watch.setListening(time.Time{})
+			c.backlog.push(ctx, endpointer.label(h, locked(c.backlog, (*speechLog).speaking)))
+			c.watch.setListening(time.Now())
+			if c.cfg.OnChunk != nil {
+				c.cfg.OnChunk(h.Chunk)
+			}
 		}
-		c.watch.setListening(time.Time{})
-		c.backlog.push(ctx, endpointer.label(h, locked(c.backlog, (*speechLog).speaking)))
-		c.watch.setListening(time.Now())
-		if c.cfg.OnChunk != nil {
-			c.cfg.OnChunk(h.Chunk)
+		if h.Paused {
+			c.backlog.pause()
+			endpointer.start = nil
 		}
 		if c.cfg.Tail != nil {
 			c.cfg.Tail.Want(c.backlog.unsettled())

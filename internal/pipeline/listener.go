@@ -17,6 +17,8 @@ type Heard struct {
 	// Edges holds the starts and ends of speech that have just been found. They lie in earlier audio.
 	Edges   []capture.Edge
 	Silence time.Duration
+	// Paused means that a pause follows. The chunk is empty if that had begun before it.
+	Paused bool
 }
 
 // A Listener reads a source, cuts it into chunks, finds speech in them, and stamps all of it.
@@ -25,6 +27,8 @@ type Listener struct {
 	Recorder *ledger.Recorder
 	// Chunk and Duration are those of Config.
 	Chunk, Duration time.Duration
+	// Pause may be nil.
+	Pause *Pause
 	// OnBlock is called before OnChunk, and may not keep the block's samples.
 	OnBlock func(capture.Block, capture.Level)
 	// OnChunk is last given the edges that the end of input settles, with an empty chunk.
@@ -35,6 +39,8 @@ type Listener struct {
 	heard    time.Duration
 	// lossCause explains the next jump in position.
 	lossCause string
+	// paused means that the last chunk ended in a pause.
+	paused bool
 }
 
 // Listen returns when the source or ctx has ended.
@@ -61,7 +67,7 @@ func (l *Listener) readAll(ctx context.Context) error {
 				"the input device stopped calling back; it will be reopened when it returns")
 			continue
 		case errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
-			if stalled {
+			if stalled && !l.paused {
 				recordLoss(l.Recorder, l.heard, l.heard+time.Since(last), ledger.CauseDevice)
 			}
 			return nil
@@ -79,7 +85,7 @@ func (l *Listener) readAll(ctx context.Context) error {
 		level := StampBlock(l.Recorder, block)
 		last = time.Now()
 		l.OnBlock(block, level)
-		if block.Overflow && block.Lost == 0 {
+		if block.Overflow && block.Lost == 0 && !l.paused {
 			recordLoss(l.Recorder, l.heard, l.heard, l.lossCause)
 		}
 		l.pass(l.chunker.Push(block))
@@ -114,14 +120,19 @@ func StampBlock(recorder *ledger.Recorder, block capture.Block) capture.Level {
 
 func (l *Listener) pass(chunks []capture.Chunk) {
 	for _, c := range chunks {
-		if c.Pos > l.heard {
+		paused, wholly := l.Pause.mute(c)
+		if c.Pos > l.heard && (!l.paused || !wholly) {
 			recordLoss(l.Recorder, l.heard, c.Pos, l.lossCause)
 		}
-		l.heard = c.Pos + c.Length
+		l.heard, l.paused = c.Pos+c.Length, paused
 		l.Recorder.Chunk(ledger.Chunk{
 			Seq: c.Seq, Pos: c.Pos, Length: c.Length, Start: c.Start, End: c.End, Block: c.Block, Resample: c.Resample,
 		})
-		l.report(c, l.detector.Push(c.Pos, c.PCM))
+		edges := l.detector.Push(c.Pos, c.PCM)
+		if wholly {
+			c.Length, c.PCM = 0, nil
+		}
+		l.report(c, edges)
 	}
 }
 
@@ -133,5 +144,5 @@ func (l *Listener) report(c capture.Chunk, edges []capture.Edge) {
 		}
 		l.Recorder.Record(time.Now(), e)
 	}
-	l.OnChunk(Heard{Chunk: c, Edges: edges, Silence: l.detector.Silence()})
+	l.OnChunk(Heard{Chunk: c, Edges: edges, Silence: l.detector.Silence(), Paused: l.paused})
 }

@@ -63,6 +63,10 @@ type Config struct {
 	// gives each text its number and its speaker among them, on its way into the ledger.
 	Begin func() time.Time
 	Label func(*ledger.Text)
+	// Pause, if set, keeps audio out of the run.
+	Pause *Pause
+	// Revise, if set, returns the events that take the place of each, before the fold. It must not block.
+	Revise func(ledger.Event) []ledger.Event
 	// Companions add events of their own.
 	Companions []Companion
 	// OnLevel and OnChunk are called on the capture path, and must not block.
@@ -153,7 +157,7 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 	if c.cfg.Begin != nil {
 		began = c.cfg.Begin()
 	}
-	c.recorder = ledger.NewRecorder(header, began, fold.add)
+	c.recorder = ledger.NewRecorder(header, began, fold.revise(c.cfg.Revise))
 	finishCompanions := fold.accompany(ctx, c.recorder)
 	c.watch = &watch{recorder: c.recorder, began: began, awake: began, listening: began}
 	if info := c.cfg.Source.Info(); info.Format.Rate > 0 {

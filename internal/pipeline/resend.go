@@ -15,7 +15,7 @@ func (b *backlog) rewind() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if start, ok := b.speech.firstUnsettled(); ok && start < b.forgotten {
-		recordLoss(b.recorder, start, b.forgotten, ledger.CauseDisconnected)
+		b.lose(start, b.forgotten, ledger.CauseDisconnected)
 		b.speech.settle(b.forgotten)
 	}
 	b.restartAt(b.speech.settled)
@@ -31,7 +31,7 @@ func (b *backlog) holdAll() {
 // loseRest records the audio after shown that will never get its final.
 func (b *backlog) loseRest(shown time.Duration, cause string) {
 	if start, owed := b.firstUnsettled(); owed && max(start, shown) < b.speech.heard {
-		recordLoss(b.recorder, max(start, shown), b.speech.heard, cause)
+		b.lose(max(start, shown), b.speech.heard, cause)
 	}
 }
 

@@ -84,8 +84,10 @@ func (c *Conn) check() {
 		c.backlog.holdAll()
 	}
 	c.warnIfNoText()
-	switch {
-	case c.stuck():
+	switch stuck := c.stuck(); {
+	case stuck && c.sender.paused.Load():
+		c.endedAtPause(errDrainTimeout)
+	case stuck:
 		c.watch.record(ledger.PartServer, c.progress, "it stopped giving text", false)
 		c.machine.Stop(errDrainTimeout)
 	case c.wantsToLeave() && locked(c.backlog, (*speechLog).settleIfIdle):
@@ -96,6 +98,8 @@ func (c *Conn) check() {
 func (c *Conn) sessionEnded(err error) {
 	said, _ := errors.AsType[*asr.ServerError](err)
 	switch {
+	case c.sender.paused.Load() && !asr.Fatal(err) && c.endedAtPause(err):
+		return
 	case err == nil:
 		c.machine.Stop(nil)
 		return
@@ -155,7 +159,10 @@ func (c *Conn) dialOnce(ctx context.Context, role connection.Role, state connect
 	case connection.Probing:
 		options.Backlog = options.MaxLag
 	case connection.Dialing:
-		if server.PerUtterance && !c.failing.Load() && !c.backlog.awaitSpeech(ctx) {
+		if !c.failing.Load() {
+			c.backlog.awaitResume(ctx)
+		}
+		if ctx.Err() != nil || server.PerUtterance && !c.failing.Load() && !c.backlog.awaitSpeech(ctx) {
 			return nil, ctx.Err()
 		}
 		options.Backlog = c.backlog.overdue()

@@ -28,7 +28,8 @@ type sender struct {
 	unanswered []item
 	acked      atomic.Int64
 	receipt    chan struct{}
-	ended      atomic.Bool
+	// ended is set when the session has been told that no more audio comes, and paused if a pause is why.
+	ended, paused atomic.Bool
 
 	mu sync.Mutex
 	// sent is the audio given to the session; jumps maps it to the source.
@@ -66,10 +67,12 @@ func (s *sender) run(ctx context.Context, cut time.Duration) {
 	if rate := s.server.Dialect.Rate; rate != capture.Rate {
 		resample = capture.NewResampler(capture.Rate, rate).Process
 	}
-	for {
+	for reached := time.Duration(0); ; {
 		s.awaitReceipts(ctx)
-		it, err := s.backlog.take(ctx)
-		if errors.Is(err, io.EOF) {
+		it, err := s.backlog.take(ctx, reached)
+		reached = it.end()
+		if errors.Is(err, io.EOF) || errors.Is(err, errPaused) {
+			s.paused.Store(errors.Is(err, errPaused))
 			s.ended.Store(true)
 			_ = s.session.End()
 		}
