@@ -154,13 +154,10 @@ func (ed *editor) checkLine(utterance int) error {
 	ed.mu.Lock()
 	defer ed.mu.Unlock()
 	if ed.find(utterance) == nil {
-		return fmt.Errorf("%w %d; only the last %d finished lines can be changed", errNoLine, utterance, editableLines)
+		return fmt.Errorf("there is no line %d; only the last %d finished lines can be changed", utterance, editableLines)
 	}
 	return nil
 }
-
-// errNoLine lets an edit be offered to another input.
-var errNoLine = errors.New("there is no line")
 
 func (ed *editor) find(utterance int) *line {
 	for _, l := range slices.Backward(ed.lines) {

@@ -75,10 +75,14 @@ func (c *Client) runInputs(ctx context.Context, o *Options, set settings.Set) (*
 	updates, finishStages := o.startStages()
 	merged := newMerger(t.names(), func(u Update) { updates <- u })
 	runs, failures := make([]*ledger.Run, len(t.members)), make([]error, len(t.members))
+	control := newTalkControl(o.Control, t.members)
+	defer control.control.steer(nil)
 	var running sync.WaitGroup
 	for i, m := range t.members {
 		running.Go(func() {
-			runs[i], failures[i] = c.runMember(ctx, *o, m, func(u Update) { merged.add(i, u) })
+			started := sync.OnceFunc(control.started)
+			runs[i], failures[i] = c.runMember(ctx, *o, m, func(u Update) { started(); merged.add(i, u) })
+			started()
 			if runs[i] == nil {
 				merged.lose(i, failures[i])
 			}

@@ -74,6 +74,10 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	if o.severalInputs(set) {
 		return c.runInputs(ctx, &o, set)
 	}
+	editor, err := newEditor(&o, set.Glossary)
+	if err != nil {
+		return nil, settings.Error{Err: err}
+	}
 	// Until capture begins there is nothing to finish, so Stop abandons the run.
 	starting, release := until.Closed(ctx, o.Stop)
 	defer release()
@@ -106,6 +110,7 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	cfg := o.pipeline(in, chosen)
 	cfg.OnChunk = files.AddAudio
 	o.member.share(&cfg)
+	editor.join(&cfg)
 	conn, err := pipeline.Connect(starting, cfg)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err) // a context that has ended is no fault of the server's

@@ -25,6 +25,7 @@ type Values struct {
 	PartialModel               string
 	Threads                    int
 
+	Glossary                              string
 	Language, Prompt, Endpoint            string
 	EndpointSilence, MinSpeech, SpeechPad time.Duration
 	EndpointAuto                          bool
@@ -336,6 +337,11 @@ var Table = append([]Setting{
 		Name: "stability", Group: GroupSubtitles, InEffect: AnyServer, Default: "0", Sweep: []string{"0", "1", "2", "3"},
 		Help: "further partials that must agree on a word before it is shown; more is steadier, and later",
 		kind: integer("partials", 0, 3, func(v *Values) *int { return &v.Stability }),
+	},
+	{
+		Name: "glossary", Group: GroupSubtitles, InEffect: AnyServer, Fixed: true,
+		Help: "file of names and 'heard => written' pairs, one a line; read again when it changes",
+		kind: path(func(v *Values) *string { return &v.Glossary }),
 	},
 	{
 		Name: "columns", Group: GroupSubtitles, InEffect: AnyServer, Default: "42", Fixed: true,

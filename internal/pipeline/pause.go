@@ -132,7 +132,7 @@ func (c *Conn) endedAtPause(err error) bool {
 	if shown := c.transcript.abandonBefore(math.MaxInt, "its final never came", time.Now()); broke && shown < pos {
 		recordLoss(c.recorder, max(start, shown), pos, ledger.CauseFailed)
 	}
-	c.backlog.addText(&pos, false)
+	c.backlog.addText(&pos, false, false)
 	c.machine.Release()
 	return true
 }

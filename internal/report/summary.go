@@ -144,12 +144,18 @@ func Remarks(run *ledger.Run) []string {
 			remarks = append(remarks, fmt.Sprintf(format, args...))
 		}
 	}
+	flushedBy := "ended"
+	if s.Paused > 0 {
+		flushedBy = "ended or was paused"
+	}
+	say(s.Paused > 0, "Captions were paused for %v.", s.Paused.Duration().Round(100*time.Millisecond))
 	say(!h.RealTime, "This run was not in real time, so it has no waits to measure.")
 	say(s.Utterances == 0, "No speech was recognized, so there is no wait to measure.")
 	for _, reason := range slices.Sorted(maps.Keys(s.Invalid)) {
 		say(h.RealTime, "%s left out of the figures: %s.", Count(s.Invalid[reason], "utterance"), reason)
 	}
-	say(s.Flushed > 0, "%s came only because the input ended, so that wait is not in the figures.", Count(s.Flushed, "final"))
+	say(s.Flushed > 0, "%s came only because the input %s, so that wait is not in the figures.",
+		Count(s.Flushed, "final"), flushedBy)
 	say(s.Lost > 0, "%v of audio was lost.", s.Lost.Duration().Round(time.Millisecond))
 	say(s.Overflows > 0, "The input overflowed in %s.", Count(s.Overflows, "callback"))
 	say(s.Disconnects > 1, "The connection broke %s.", Count(s.Disconnects, "time"))
