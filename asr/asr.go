@@ -40,6 +40,8 @@ type Options struct {
 	FinalsOnly bool
 	// Backlog is old audio that will be sent at once, after a reconnect.
 	Backlog time.Duration
+	// Earlier, if set, is what came just before that audio, for a server that can take it.
+	Earlier *Earlier
 
 	// PerUtterance makes a Batch dialect connect anew for each request.
 	PerUtterance bool
@@ -118,6 +120,13 @@ func newInfo() *Info { return &Info{Effective: map[string]string{}} }
 // setSilence declares the endpoint silence in effect.
 func (i *Info) setSilence(silence time.Duration) {
 	i.Silence, i.Effective["endpoint-silence"] = &silence, silence.String()
+}
+
+// Earlier is the end of a phrase that an earlier connection closed in mid-speech.
+type Earlier struct {
+	// PCM is at 16 kHz, and Text is all that it says.
+	PCM            []float32
+	Text, Language string
 }
 
 // Audio is one chunk.

@@ -49,6 +49,7 @@ func (b *builtin) Parse(m transport.Message) error {
 	b.routine = true
 	switch {
 	case r.Type == wire.TypeReady:
+		b.resume(r.MaxMessage)
 		describeBuiltin(b.Ready(), r)
 	case r.Type == wire.TypeAck && r.Chunk != nil:
 		b.report(Event{Kind: Ack, Chunk: int(*r.Chunk)})
@@ -71,6 +72,18 @@ func (b *builtin) Parse(m transport.Message) error {
 		b.routine = false
 	}
 	return nil
+}
+
+// resume sends what came before, if it fits. A server that names no limit is too old to use it.
+func (b *builtin) resume(messageLimit int) {
+	e := b.Options.Earlier
+	if e == nil {
+		return
+	}
+	request := wire.Resume{Type: wire.TypeResume, Audio: S16(e.PCM), Text: e.Text, Language: e.Language}
+	if data, err := json.Marshal(request); err == nil && len(data) <= messageLimit {
+		b.SendText(string(data))
+	}
 }
 
 func describeBuiltin(info *Info, r wire.Reply) {

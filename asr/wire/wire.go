@@ -22,9 +22,10 @@ const Rate = 16000
 
 // Types of message from the client.
 const (
-	TypeHello = "hello"
-	TypeFlush = "flush" // end the open utterance now
-	TypeEnd   = "end"   // flush, answer with done, and close
+	TypeHello  = "hello"
+	TypeResume = "resume" // before any audio: the words that it follows
+	TypeFlush  = "flush"  // end the open utterance now
+	TypeEnd    = "end"    // flush, answer with done, and close
 )
 
 // Types of message from the server.
@@ -50,6 +51,15 @@ type Request struct {
 	// Backlog is old audio that the client is about to send in a burst, which
 	// the server should work through rather than drop.
 	Backlog Micros `json:"backlog_us,omitempty"`
+}
+
+// Resume is a text message of TypeResume: the end of a phrase that another connection closed in mid-speech.
+type Resume struct {
+	Type string `json:"type"`
+	// Audio holds 16-bit samples, and Text is all that they say.
+	Audio    []byte `json:"audio"`
+	Text     string `json:"text"`
+	Language string `json:"language"`
 }
 
 // Settings belong to one connection. Those left out take the server's defaults.
@@ -82,6 +92,7 @@ type Reply struct {
 	Instance     string    `json:"instance,omitempty"`
 	Model        string    `json:"model,omitempty"`
 	PartialModel string    `json:"partial_model,omitempty"`
+	MaxMessage   int       `json:"max_message,omitempty"`
 	Threads      int       `json:"threads,omitempty"`
 	Settings     *Settings `json:"settings,omitempty"`
 
@@ -179,9 +190,13 @@ func DecodeChunk(data []byte, buffer []float32) (number uint32, pcm []float32, e
 	if len(data) < 4 || len(data)%2 != 0 {
 		return 0, nil, errors.New("a chunk is a 4-byte number followed by whole 16-bit samples")
 	}
-	pcm = buffer[:0]
-	for i := 4; i < len(data); i += 2 {
+	return binary.LittleEndian.Uint32(data), AppendSamples(buffer[:0], data[4:]), nil
+}
+
+// AppendSamples undoes AppendS16. It ignores half a sample at the end.
+func AppendSamples(pcm []float32, data []byte) []float32 {
+	for i := 0; i+1 < len(data); i += 2 {
 		pcm = append(pcm, float32(int16(binary.LittleEndian.Uint16(data[i:])))/32768)
 	}
-	return binary.LittleEndian.Uint32(data), pcm, nil
+	return pcm
 }

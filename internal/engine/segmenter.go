@@ -70,6 +70,7 @@ type segmenter struct {
 	judged   int64     // the end of the last frame
 	run      int64     // speech in a row, while no utterance is open
 	recent   recording // what the next utterance may begin with
+	resumed  bool      // the stream begins in mid-speech; see Resume
 	open     *utterance
 	ended    []*utterance // awaiting their finals, oldest first
 }
@@ -158,6 +159,7 @@ func (g *segmenter) begin() {
 		recording:   g.recent.from(max(alignDown(max(0, onset-g.lead)), g.recent.Start)),
 		speechStart: onset,
 		speechEnd:   g.judged,
+		continues:   g.resumed && duration(onset) < resumeWithin,
 	}
 	g.run = 0
 }

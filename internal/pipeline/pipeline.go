@@ -112,7 +112,9 @@ type Conn struct {
 	// The rest belongs to the session in use. progress is when it last moved on.
 	connectedAt, progress time.Time
 	// movedAt is when a server last asked for a new connection.
-	movedAt  time.Time
+	movedAt time.Time
+	// earlier is what a new connection should know of the last final.
+	earlier  atomic.Pointer[asr.Earlier]
 	lastSent time.Duration
 	sender   *sender
 	events   <-chan asr.Event

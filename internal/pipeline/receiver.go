@@ -69,6 +69,9 @@ func (c *Conn) receiveText(r asr.Result, at time.Time) {
 		start = *cmp.Or(r.Start, &start)
 		recordLoss(c.recorder, start, max(start, *cmp.Or(end, &pause)), ledger.CauseFailed)
 	}
+	if r.Final {
+		c.earlier.Store(c.backlog.earlier(r))
+	}
 	c.backlog.addText(end, r.Reason == ledger.EndedByLength, len(c.transcript.open) > 0)
 	if r.Final && r.Text != "" {
 		c.fruitless = 0

@@ -165,7 +165,7 @@ func (c *Conn) dialOnce(ctx context.Context, role connection.Role, state connect
 		if ctx.Err() != nil || server.PerUtterance && !c.failing.Load() && !c.backlog.awaitSpeech(ctx) {
 			return nil, ctx.Err()
 		}
-		options.Backlog = c.backlog.overdue()
+		options.Backlog, options.Earlier = c.backlog.overdue(), c.earlier.Load()
 		if role == connection.Primary && c.cfg.Fallback != nil {
 			timeout = shortConnectTimeout
 		}

@@ -77,8 +77,8 @@ func (s *Spectrogram) frame(clip model.Clip, centre, bins int) []float32 {
 		}
 	}
 	position := clip.Start + int64(centre)
-	slot := int(position / hop % cachedFrames)
-	frame := s.frames[slot*bins:][:bins]
+	slot := uint64(position/hop) % cachedFrames // audio from before the stream has negative positions
+	frame := s.frames[int(slot)*bins:][:bins]
 	if s.centres[slot] == position+1 {
 		return frame
 	}
