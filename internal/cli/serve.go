@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -8,7 +9,9 @@ import (
 	"net"
 	"os"
 	"strings"
+	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"captions/internal/engine"
@@ -18,6 +21,8 @@ import (
 	"captions/settings"
 	"captions/transport"
 )
+
+const shortestDrain = 2 * time.Second
 
 type serveOptions struct {
 	listen, tokenFile            string
@@ -32,7 +37,7 @@ func (a *app) serveCommand() *cobra.Command {
 			"The speech settings are defaults: each client sends its own.",
 	}
 	var o serveOptions
-	s := &server.Server{MaxBacklog: server.DefaultMaxBacklog}
+	s := &server.Server{MaxBacklog: server.DefaultMaxBacklog, Drain: server.DefaultDrain, ClientLevel: zerolog.InfoLevel}
 	flags := cmd.Flags()
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:7340", "address to listen on; beyond loopback it needs a token")
 	flags.BoolVar(&o.stdio, "stdio", false, "serve one client on stdin and stdout")
@@ -44,8 +49,12 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&o.key, "tls-key", "", "its PEM key, unless it is in the same file")
 	flags.StringVar(&o.clientCA, "client-ca", "", "require client certificates signed by these PEM certificates")
 	flags.IntVar(&s.MaxClients, "max-clients", server.DefaultMaxClients, "most clients at once")
+	flags.Float64Var(&s.MaxLoad, "max-load", server.DefaultMaxLoad,
+		"share of the decoder that live streams may need, as measured; 0 admits by --max-clients alone")
 	flags.IntVar(&s.MaxMessage, "max-message", server.DefaultMaxMessage, "largest message, in bytes")
 	durationFlag(cmd, &s.MaxBacklog, "max-backlog", "most audio that may wait for one client")
+	durationFlag(cmd, &s.Drain, "drain-timeout", "longest time from SIGTERM to exit, while clients finish their phrases")
+	flags.StringVar(&s.Name, "name", "", "what clients' ledgers call this server (default: its host name and port)")
 	a.addSettings(cmd, settings.GroupModel, settings.GroupSpeech)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), s, o) }
 	return cmd
@@ -66,7 +75,7 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 	}
 	defer cleanUp()
 
-	stop, release := a.interrupts("telling the clients")
+	stop, release := a.interrupts(fmt.Sprintf("shutting down within %v, as the clients move", s.Drain))
 	defer release()
 	ctx, cancel := until.Closed(ctx, stop)
 	defer cancel()
@@ -81,16 +90,25 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 		return s.ServeConn(ctx, transport.AcceptPipe(a.stdin, keepOpen{a.stdout}, secure, s.MessageLimit()))
 	}
 
+	if err := whisper.Calibrate(ctx); err != nil {
+		return err
+	}
+	s.Meter = whisper
+
 	// Only now, so that a port that answers has a warm model behind it.
 	listener, err := transport.Listen(o.listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
+	hostname, _ := os.Hostname()                              // the port alone is a name too
+	_, port, _ := net.SplitHostPort(listener.Addr().String()) // a listener's address has one
+	s.Name = cmp.Or(s.Name, hostname+":"+port)
 	scheme := "ws"
 	if secure != nil {
 		listener, scheme = tls.NewListener(listener, secure), "wss"
 	}
-	a.log.Info().Str("model", whisper.Info().Model).Msgf("listening on %s://%s", scheme, listener.Addr())
+	a.log.Info().Str("model", whisper.Info().Model).Str("name", s.Name).Int("capacity", s.Capacity()).
+		Msgf("listening on %s://%s", scheme, listener.Addr())
 	return s.Serve(ctx, listener)
 }
 
@@ -98,6 +116,12 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 func (o *serveOptions) check(s *server.Server) (host string, err error) {
 	if s.MaxClients < 1 || s.MaxMessage < 1024 || s.MaxBacklog <= 0 {
 		return "", usagef("give --max-clients of 1 or more, --max-message of 1024 or more, and a --max-backlog above 0")
+	}
+	if !(s.MaxLoad >= 0) {
+		return "", usagef("give --max-load as a share such as 0.8, or 0 to admit by --max-clients alone")
+	}
+	if s.Drain < shortestDrain {
+		return "", usagef("--drain-timeout %v leaves no time to tell the clients; give %v or more", s.Drain, shortestDrain)
 	}
 	s.Token = strings.TrimSpace(os.Getenv("CAPTIONS_TOKEN"))
 	if o.tokenFile != "" {

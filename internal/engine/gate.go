@@ -10,6 +10,8 @@ import (
 // A gate shares the cores among streams: a few passes run at a time, and the
 // rest wait in order of urgency and then of arrival.
 type gate struct {
+	meter meter
+
 	mu         sync.Mutex
 	size, free int
 	waiting    []*waiter

@@ -29,6 +29,7 @@ type outcome struct {
 
 // transcribe runs without the stream's lock, on the pass's copy of the utterance.
 func (s *Stream) transcribe(ctx context.Context, p *pass) (outcome, error) {
+	defer s.account(p, time.Now())
 	if s.translates {
 		return s.translate(ctx, p)
 	}

@@ -83,6 +83,7 @@ type Stream struct {
 	announced string           // the language that the user was told of
 	number    int              // of the next utterance to show text
 	passes    ledger.Positions // the end of each that finished since the last result
+	metered   int64            // the audio that the engine's Load has counted
 	covered   time.Duration    // where the last utterance ended
 
 	turns   onnx.Turns // see Yield

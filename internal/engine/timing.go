@@ -91,11 +91,6 @@ func (t Timing) Save(cfg Config) error {
 
 // Time takes the best of a few passes of the base model over a built-in recording.
 func Time(ctx context.Context, cfg Config) (t Timing, err error) {
-	const passes, seconds = 4, 6
-	speech, err := builtinSpeech(seconds)
-	if err != nil {
-		return t, err
-	}
 	cfg = cfg.with("base")
 	cfg.Threads = 1
 	e, err := Load(ctx, cfg)
@@ -103,23 +98,33 @@ func Time(ctx context.Context, cfg Config) (t Timing, err error) {
 		return t, err
 	}
 	defer func() { err = errors.Join(err, e.Close()) }()
+	cost, busy, err := e.timePasses(ctx, 4)
+	return Timing{Cost: cost, Busy: busy, Machine: ThisMachine()}, err
+}
 
+// timePasses returns the least processor time that a pass took for each second of speech, and Timing.Busy.
+func (e *Engine) timePasses(ctx context.Context, passes int) (cost float64, busy bool, err error) {
+	const seconds = 6
+	speech, err := builtinSpeech(seconds)
+	if err != nil {
+		return 0, false, err
+	}
 	var least, used time.Duration = math.MaxInt64, 0
 	began := time.Now()
 	for range passes {
 		decoder, err := e.model.NewDecoder("") // a new one remembers nothing of the audio
 		if err != nil {
-			return t, err
+			return 0, false, err
 		}
 		request := model.Request{Clips: []model.Clip{{PCM: speech}}, Language: "en"}
 		before := cputime.Process()
 		if _, err := decoder.Transcribe(ctx, request); err != nil {
-			return t, err
+			return 0, false, err
 		}
 		pass := cputime.Process() - before
 		least, used = min(least, pass), used+pass
 	}
-	return Timing{Cost: least.Seconds() / seconds, Busy: time.Since(began) > used*5/4, Machine: ThisMachine()}, nil
+	return least.Seconds() / seconds, time.Since(began) > used*5/4, nil
 }
 
 func builtinSpeech(seconds int) ([]float32, error) {

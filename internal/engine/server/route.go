@@ -3,9 +3,12 @@ package server
 import (
 	"cmp"
 	"crypto/subtle"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/gorilla/websocket"
 
 	"captions/transport"
 )
@@ -61,41 +64,51 @@ type Refusal struct {
 }
 
 // handler routes every request of a listener.
-func (s *Server) handler() http.Handler {
+func (s *Server) handler(d *drain) http.HandlerFunc {
 	routes := http.NewServeMux()
-	for _, route := range s.Routes {
-		routes.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { s.handle(route, w, r) })
+	scrape := Route{Pattern: "GET /metrics", Protocol: "prometheus", Use: Query, Serve: s.serveMetrics}
+	for _, route := range slices.Concat(s.Routes, []Route{scrape}) {
+		routes.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { s.handle(route, d, w, r) })
 	}
-	own := Route{Protocol: ownProtocol, Serve: s.serveOwn, resends: true}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.requests.Add(1)
-		defer s.requests.Done()
-		if r.URL.Path == "/healthz" {
-			_, _ = w.Write([]byte("ok\n")) // a checker that has left needs no answer
-		} else if _, pattern := routes.Handler(r); pattern != "" {
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch _, pattern := routes.Handler(r); {
+		case r.URL.Path == "/healthz":
+			fmt.Fprintln(w, "ok")
+		case r.URL.Path == "/readyz":
+			if refused := s.readiness(d); refused != nil {
+				http.Error(w, refused.Reason+": "+refused.Text, refused.Status)
+			} else {
+				fmt.Fprintln(w, "ok")
+			}
+		case pattern != "":
 			routes.ServeHTTP(w, r)
-		} else {
-			s.handle(own, w, r)
+		default:
+			own := Route{Protocol: ownProtocol, Serve: s.serveOwn, resends: true}
+			if !websocket.IsWebSocketUpgrade(r) && r.Header.Get("Content-Type") != transport.ContentType {
+				own.Use = Query // it will only be told what was expected
+			}
+			s.handle(own, d, w, r)
 		}
-	})
+	}
 }
 
-func (s *Server) handle(route Route, w http.ResponseWriter, r *http.Request) {
-	c := s.newClient(route, r.RemoteAddr)
+func (s *Server) handle(route Route, d *drain, w http.ResponseWriter, r *http.Request) {
+	c := s.newClient(route, d, s.clientLog(route, r))
 	refused := s.authorize(route, r)
 	if refused == nil && route.Use != Query {
 		refused = s.admit(c)
 	}
-	if refused != nil {
+	switch {
+	case refused != nil:
+		s.metrics.countRefusal(refused.Reason)
 		c.log.Warn().Str("reason", refused.Reason).Msg("refused: " + refused.Text)
 		refuse(route, w, *refused)
-		return
+	case route.Use == Query:
+		_ = route.Serve(c, w, r) // it has answered, and is no client to log
+	default:
+		defer s.leave(c)
+		_ = c.attend(func() error { return route.Serve(c, w, r) }) // logged there
 	}
-	var err error
-	if route.Use != Query {
-		defer func() { s.leave(c, err) }()
-	}
-	err = route.Serve(c, w, r)
 }
 
 func refuse(route Route, w http.ResponseWriter, refused Refusal) {

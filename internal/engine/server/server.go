@@ -4,7 +4,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"fmt"
 	stdlog "log"
 	"net"
 	"net/http"
@@ -53,6 +52,8 @@ func (b Builtin) NewStream(cfg engine.StreamConfig, emit func(asr.Result), notif
 // A Server must not be copied after first use.
 type Server struct {
 	Recognizer Recognizer
+	// Name tells this server from others behind the same address.
+	Name string
 	// Defaults fills in what a client's hello leaves out.
 	Defaults engine.StreamConfig
 	// Routes are the protocols offered beside the built-in one.
@@ -64,23 +65,40 @@ type Server struct {
 	// Limits; 0 means the default.
 	MaxClients, MaxMessage int
 	MaxBacklog             time.Duration
-	Log                    zerolog.Logger
+	// Meter and MaxLoad, the share of the decoder that live streams may need, limit them further if both are set.
+	Meter   Meter
+	MaxLoad float64
+	// Drain is the longest that Serve takes to return. With 0, clients are sent away at once.
+	Drain time.Duration
+	Log   zerolog.Logger
+	// ClientLevel is the level at which clients' coming and going is logged; by default, debug.
+	ClientLevel zerolog.Level
 
-	once     sync.Once
-	stopping context.Context
-	requests sync.WaitGroup
-	mu       sync.Mutex
-	clients  int
+	places  places
+	metrics metrics
 }
 
-// Serve accepts clients until ctx is done. Then it tells each to try again
-// later, and returns when all have left.
+// Serve accepts clients until ctx is done. Then it refuses new ones, lets
+// each that it has finish its phrase and move, and returns when all have left.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	s.once.Do(func() { s.stopping = ctx })
+	d, release := newDrain(ctx, s.Drain)
+	defer release()
+	var requests sync.WaitGroup
+	handler := s.handler(d)
 	server := &http.Server{
 		ReadHeaderTimeout: helloTimeout,
+		IdleTimeout:       idleTimeout,
 		ErrorLog:          stdlog.New(debugWriter{s.Log}, "", 0),
-		Handler:           s.handler(),
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, conn)
+		},
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
+			defer requests.Done()
+			// net/http forgets a connection once it is a WebSocket.
+			defer context.AfterFunc(d.cutOff, func() { r.Context().Value(connKey{}).(net.Conn).Close() })()
+			handler(w, r)
+		}),
 	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(listener) }()
@@ -89,33 +107,21 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	case <-ctx.Done():
 	}
-	patience, cancel := context.WithTimeout(context.Background(), helloTimeout)
+	// The port stays open meanwhile, so that a balancer hears why and sends its client elsewhere.
+	for s.serving(d) && d.over.Err() == nil {
+		time.Sleep(pollPeriod)
+	}
+	patience, cancel := context.WithTimeout(d.cutOff, leaveTime/2)
 	defer cancel()
 	if server.Shutdown(patience) != nil {
 		server.Close()
 	}
-	s.requests.Wait() // Shutdown does not wait for WebSockets
+	requests.Wait()
 	return nil
 }
 
-// admit takes one of the places for a client.
-func (s *Server) admit(*Client) *Refusal {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if limit := cmp.Or(s.MaxClients, DefaultMaxClients); s.clients >= limit {
-		return &Refusal{http.StatusServiceUnavailable, RefusedFull,
-			fmt.Sprintf("the server is full at %d clients; try later, or raise its --max-clients", limit)}
-	}
-	s.clients++
-	return nil
-}
-
-func (s *Server) leave(c *Client, reason error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.clients--
-	c.log.Debug().Err(reason).Msg("client left")
-}
+// connKey finds a request's connection in its context.
+type connKey struct{}
 
 // BacklogLimit returns the most audio that may wait for one client.
 func (s *Server) BacklogLimit() time.Duration { return cmp.Or(s.MaxBacklog, DefaultMaxBacklog) }

@@ -45,20 +45,26 @@ func (r *refusal) Error() string { return r.reason }
 
 var errEnded = errors.New("the client ended the stream")
 
-// job is audio to feed, or else a flush.
+// job is audio to feed, or what came before the audio, or else a flush.
 type job struct {
-	pcm []float32
-	end bool
+	earlier *asr.Earlier
+	pcm     []float32
+	end     bool
 }
 
 // A session has three goroutines, so that a receipt waits neither for decoding
 // nor for a slow write: read acknowledges, work feeds, and write sends.
 type session struct {
 	conn       transport.Conn
-	stream     Stream
+	stream     *countedStream
 	maxBacklog time.Duration
+	// farewellKind is that of the error with which a shutdown ends the session.
+	farewellKind string
 	// backlogEnd is the position up to which audio is old and must not be dropped.
 	backlogEnd atomic.Int64
+
+	// begun belongs to read, and is set by the first job. Only that may be a resume.
+	begun bool
 
 	over    context.Context
 	stop    context.CancelCauseFunc
@@ -72,8 +78,9 @@ type session struct {
 
 // ServeConn serves one client until it leaves or ctx is done.
 func (s *Server) ServeConn(ctx context.Context, conn transport.Conn) error {
-	s.once.Do(func() { s.stopping = ctx })
-	return s.converse(s.newClient(Route{Protocol: ownProtocol}, "stdin"), conn)
+	d, release := newDrain(ctx, 0)
+	defer release()
+	return s.converse(s.newClient(Route{Protocol: ownProtocol}, d, s.Log), conn)
 }
 
 func (s *Server) serveOwn(client *Client, w http.ResponseWriter, r *http.Request) error {
@@ -90,6 +97,9 @@ func (s *Server) converse(client *Client, conn transport.Conn) error {
 		conn: conn, maxBacklog: s.BacklogLimit(),
 		jobs: make(chan job, replyBacklog), replies: make(chan []byte, replyBacklog),
 	}
+	if s.Drain > 0 {
+		c.farewellKind = wire.KindMove
+	}
 	c.over, c.stop = context.WithCancelCause(context.Background())
 	var reader, writer sync.WaitGroup
 	defer reader.Wait()
@@ -99,18 +109,43 @@ func (s *Server) converse(client *Client, conn transport.Conn) error {
 	if err := c.greet(ctx, client); err != nil {
 		c.stop(err)
 	} else {
-		reader.Go(func() { c.stop(c.read(s.MessageLimit())) })
+		reader.Go(func() {
+			c.stop(c.read(s.MessageLimit()))
+			c.awaitHangUp()
+		})
 		reader.Go(c.reportLag)
-		c.stop(c.work(ctx))
-		c.stream.Close()
+		// Closing the stream ends a flush, or a wait for room in it, that would outlast the drain.
+		closeStream := sync.OnceFunc(c.stream.Close)
+		defer context.AfterFunc(ctx, func() {
+			c.stop(ErrMoved)
+			closeStream()
+		})()
+		c.stop(c.work(client.Moving()))
+		closeStream()
 	}
 	giveUp := time.AfterFunc(helloTimeout, func() { conn.Close() })
 	defer giveUp.Stop()
 	writer.Wait()
+	if c.moved() {
+		giveUp.Reset(leaveTime / 2)
+		reader.Wait()
+	}
 	if err := context.Cause(c.over); !errors.Is(err, errEnded) {
 		return err
 	}
 	return nil
+}
+
+func (c *session) moved() bool { return errors.Is(context.Cause(c.over), ErrMoved) }
+
+// awaitHangUp reads on after a request to move. Closing with audio unread would reset
+// the connection, and the last final and the request might never arrive.
+func (c *session) awaitHangUp() {
+	for c.moved() {
+		if _, err := c.conn.Receive(); err != nil {
+			return
+		}
+	}
 }
 
 func (c *session) greet(ctx context.Context, client *Client) error {
@@ -130,14 +165,14 @@ func (c *session) greet(ctx context.Context, client *Client) error {
 	if hello.Version > wire.Version {
 		return &refusal{code: transport.ClosePolicy, reason: fmt.Sprintf("this server speaks protocol %d, not %d; upgrade it", wire.Version, hello.Version)}
 	}
-	if c.stream, err = client.NewStream(s.Defaults.WithWire(hello.Settings), c.emit, c.notify); err != nil {
+	if c.stream, err = client.newStream(s.Recognizer, s.Defaults.WithWire(hello.Settings), c.emit, c.notify); err != nil {
 		return &refusal{code: transport.ClosePolicy, reason: err.Error()}
 	}
 	c.expectOld(0, *hello.Backlog.Duration())
 	info := s.Recognizer.Info()
 	c.reply(wire.Reply{
-		Type: wire.TypeReady, Version: wire.Version, Model: info.Model, PartialModel: info.PartialModel,
-		Threads: info.Threads, Settings: c.stream.Config().Wire(),
+		Type: wire.TypeReady, Version: wire.Version, Instance: s.Name, Model: info.Model, PartialModel: info.PartialModel,
+		Threads: info.Threads, MaxMessage: s.MessageLimit(), Settings: c.stream.Config().Wire(),
 	})
 	return nil
 }
@@ -173,6 +208,7 @@ func (c *session) read(messageLimit int) error {
 		if next == nil {
 			continue
 		}
+		c.begun = true
 		if late := time.Since(waiting) - length(len(next.pcm)); late > lateAudio {
 			c.expectOld(received, min(late, c.maxBacklog))
 		}
@@ -198,6 +234,13 @@ func (c *session) accept(m transport.Message) (*job, error) {
 	if err := json.Unmarshal(m.Data, &request); err != nil {
 		return nil, &refusal{code: transport.CloseBadMessage, reason: "a text message must be a JSON object with a type"}
 	}
+	if request.Type == wire.TypeResume && !c.begun {
+		var r wire.Resume
+		if json.Unmarshal(m.Data, &r) != nil {
+			return nil, &refusal{code: transport.CloseBadMessage, reason: "a resume has text, language, and audio in base64"}
+		}
+		return &job{earlier: &asr.Earlier{PCM: wire.AppendSamples(nil, r.Audio), Text: r.Text, Language: r.Language}}, nil
+	}
 	if request.Type != wire.TypeFlush && request.Type != wire.TypeEnd {
 		return nil, nil // from a newer client
 	}
@@ -219,16 +262,21 @@ func (c *session) enqueue(next job, old bool) error {
 	return nil
 }
 
-func (c *session) work(shutdown context.Context) error {
+// work ends without a flush when the server shuts down: that could halve a word
+// that the client can still send whole elsewhere.
+func (c *session) work(moving <-chan struct{}) error {
 	var fed time.Duration
 	for {
 		select {
 		case <-c.over.Done():
 			return nil
-		case <-shutdown.Done():
-			// No flush: it could halve a word that the client can still send whole elsewhere.
-			return &refusal{transport.CloseGoingAway, "the server is shutting down", true}
+		case <-moving:
+			return ErrMoved
 		case next := <-c.jobs:
+			if next.earlier != nil {
+				c.stream.resume(*next.earlier)
+				continue
+			}
 			if next.pcm == nil {
 				if err := c.flush(); err != nil || next.end {
 					return cmp.Or(err, errEnded)
@@ -320,7 +368,10 @@ func (c *session) write() {
 }
 
 func (c *session) sayGoodbye(cause error) {
-	if refused, ok := errors.AsType[*refusal](cause); ok {
+	if errors.Is(cause, ErrMoved) {
+		c.encode(wire.Reply{Type: wire.TypeError, Kind: c.farewellKind, Text: cause.Error(), Retry: true}, c.send)
+		c.conn.Goodbye(transport.CloseGoingAway, cause.Error())
+	} else if refused, ok := errors.AsType[*refusal](cause); ok {
 		c.encode(wire.Reply{Type: wire.TypeError, Text: refused.reason, Retry: refused.retry}, c.send)
 		c.conn.Goodbye(refused.code, refused.reason)
 	} else if errors.Is(cause, errEnded) {
