@@ -116,4 +116,4 @@ $(AXE):
 	$(@D)/bin/python -m pip install --quiet --group $*
 	@touch $@
 
--include interop/interop.mk
+-include interop/interop.mk deploy/deploy.mk

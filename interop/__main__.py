@@ -8,10 +8,11 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from interop import servers, turns
+from interop import servers, service, turns
 from interop.install import InteropError, run
 from interop.words import word_errors
 
@@ -89,7 +90,7 @@ def caption(check: Check, server: servers.Server) -> str:
 
 
 def main() -> int:
-    names = [*(check.name for check in CHECKS), *turns.CHECKS]
+    names = [*(check.name for check in CHECKS), *turns.CHECKS, *service.CHECKS]
     parser = argparse.ArgumentParser(prog="python3 -m interop", description=__doc__)
     parser.add_argument("checks", nargs="*", help=f"any of {', '.join(names)}; all by default")
     parser.add_argument("--model", default="tiny", choices=["tiny", "base", "small"])
@@ -107,9 +108,10 @@ def main() -> int:
                 except InteropError as error:
                     print(f"FAIL  {check.name}: {error}\n      log: {server.log}", flush=True)
                     failed = True
-    for name in filter(turns.CHECKS.__contains__, arguments.checks or names):
+    whole = {name: partial(turns.converse, name) for name in turns.CHECKS} | service.CHECKS
+    for name in filter(whole.__contains__, arguments.checks or names):
         try:
-            print(f"ok    {name}: {turns.converse(name, arguments.model)}", flush=True)
+            print(f"ok    {name}: {whole[name](arguments.model)}", flush=True)
         except InteropError as error:
             print(f"FAIL  {name}: {error}", flush=True)
             failed = True

@@ -3,5 +3,5 @@
 .PHONY: interop
 
 interop: build
-	@scripts/need.sh venv
+	@scripts/need.sh venv haproxy prometheus promtool
 	python3 -m interop $(ARGS)

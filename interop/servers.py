@@ -62,9 +62,10 @@ def serve(
     command: Sequence[str | Path],
     env: Mapping[str, str] | None = None,
     health: str = "/",
+    port: int | None = None,
 ) -> Iterator[Server]:
-    """Runs a command, in which {port} stands for a free port, until the block ends."""
-    port, log = free_port(), CACHE / f"{name}.log"
+    """Runs a command, in which {port} stands for its port, until the block ends."""
+    port, log = port or free_port(), CACHE / f"{name}.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
             [str(word).replace("{port}", str(port)) for word in command],

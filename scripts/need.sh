@@ -3,6 +3,7 @@
 # Installs the named tools that are missing, through apt, dnf or Homebrew.
 set -eu
 cd "$(dirname "$0")/.."
+PATH=$PATH:/usr/sbin
 
 die() {
 	echo "$*" >&2
@@ -60,6 +61,8 @@ packages() {
 	brew:npm) echo node ;;
 	brew:venv) echo python ;;
 	brew:pactl) echo pulseaudio ;;
+	*:promtool) echo prometheus ;;
+	*:systemd-analyze) echo systemd ;;
 	*:pactl) echo pulseaudio-utils ;;
 	*) echo "$1" ;;
 	esac
@@ -74,6 +77,24 @@ as_root() {
 		die "Installing needs root, and there is no sudo. As root, install:$names"
 	fi
 }
+
+# Debian starts a service as it installs it, and at each boot. The project only wants the programs.
+apt_install() (
+	services=
+	for name; do
+		case $name in haproxy | prometheus) has "$name" || services="$services $name" ;; esac
+	done
+	policy=/usr/sbin/policy-rc.d
+	if [ -n "$services" ] && [ ! -e $policy ]; then
+		trap 'as_root rm -f $policy' EXIT
+		trap 'exit 1' INT TERM
+		printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin $policy
+	fi
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-remove --no-install-recommends "$@"
+	for name in $services; do
+		! has systemctl || as_root systemctl disable --quiet "$name"
+	done
+)
 
 case " $* " in *" go "*) check_go ;; esac
 
@@ -94,7 +115,7 @@ echo "Installing with $manager:$names" >&2
 case $manager in
 apt-get)
 	as_root apt-get update -qq || echo "Some package lists could not be updated; trying with the rest." >&2
-	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-remove --no-install-recommends $names
+	apt_install $names
 	;;
 dnf) as_root dnf install -y $names ;;
 brew) brew install $names ;;
