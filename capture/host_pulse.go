@@ -7,6 +7,7 @@ package capture
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -25,14 +26,14 @@ const (
 	// pulseAPI differs from "PulseAudio", which a newer PortAudio calls a host of its own.
 	pulseAPI     = "sound server"
 	pulseTimeout = 3 * time.Second
-	// followEvery is how often system audio asks whether the default output has changed.
-	followEvery = 500 * time.Millisecond
 )
 
 // A pulseClient is a connection to the sound server.
 type pulseClient struct {
 	proto.Client
 	conn net.Conn
+	// changed holds a token when the server has told of a change.
+	changed chan struct{}
 }
 
 // dialPulse is proto.Connect with a callback from the start: without one, the
@@ -43,10 +44,16 @@ func dialPulse(onAudio func([]byte)) (*pulseClient, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &pulseClient{conn: conn}
+	c := &pulseClient{conn: conn, changed: make(chan struct{}, 1)}
 	c.Callback = func(message any) {
-		if packet, ok := message.(*proto.DataPacket); ok && onAudio != nil {
-			onAudio(packet.Data)
+		switch message := message.(type) {
+		case *proto.DataPacket:
+			onAudio(message.Data)
+		case *proto.SubscribeEvent:
+			select {
+			case c.changed <- struct{}{}:
+			default:
+			}
 		}
 	}
 	c.SetTimeout(pulseTimeout)
@@ -75,7 +82,7 @@ func pulseSources() []Device {
 	if runtime.GOOS != "linux" {
 		return nil
 	}
-	c, err := dialPulse(nil)
+	c, err := dialPulse(func([]byte) {})
 	if err != nil {
 		return nil
 	}
@@ -130,22 +137,34 @@ func openPulse(cfg MicConfig, device Device) (*inputStream, error) {
 		c.conn.Close()
 		return nil, missing{fmt.Errorf("cannot open %q: %w", device.Name, err)}
 	}
-	in.close = func() { c.conn.Close() }
+	open, closed := context.WithCancel(context.Background())
+	in.close = func() {
+		closed()
+		c.conn.Close()
+	}
 	in.info = cfg.describe(device, f, frames, time.Duration(opened.SourceLatency)*time.Microsecond)
 	if cfg.wantsSystem() {
-		go c.closeWhenOutputChanges(device.Name)
+		in.outdated = make(chan struct{})
+		go c.watchDefaultOutput(open, device.Name, in.outdated)
 	}
 	return in, nil
 }
 
-// closeWhenOutputChanges makes the stream stall, and so be opened anew, when sound goes elsewhere, as to headphones.
-func (c *pulseClient) closeWhenOutputChanges(monitor string) {
+// watchDefaultOutput closes outdated when sound goes to an output with another monitor, as to headphones.
+func (c *pulseClient) watchDefaultOutput(ctx context.Context, monitor string, outdated chan struct{}) {
+	defer close(outdated)
+	if c.Request(&proto.Subscribe{Mask: proto.SubscriptionMaskServer}, nil) != nil {
+		return
+	}
 	for {
-		time.Sleep(followEvery)
 		var output proto.GetSinkInfoReply
 		err := c.Request(&proto.GetSinkInfo{SinkIndex: proto.Undefined, SinkName: "@DEFAULT_SINK@"}, &output)
 		if err != nil || output.MonitorSourceName != monitor {
-			c.conn.Close()
+			return
+		}
+		select {
+		case <-c.changed:
+		case <-ctx.Done():
 			return
 		}
 	}

@@ -78,11 +78,14 @@ func (m *microphone) Read(ctx context.Context) (Block, error) {
 		m.stall.Reset(stallAfter + m.info.blockTime())
 		select {
 		case <-ctx.Done():
+			continue
 		case <-m.stream.ring.ready:
+			continue
+		case <-m.stream.outdated:
 		case <-m.stall.C:
-			if m.giveUp() {
-				return Block{}, ErrStalled
-			}
+		}
+		if m.giveUp() {
+			return Block{}, ErrStalled
 		}
 	}
 	return Block{}, ctx.Err()

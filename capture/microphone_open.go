@@ -36,6 +36,8 @@ type inputStream struct {
 	ring    *ring
 	channel int // picked from the ring's; 0 for all
 	close   func()
+	// outdated, if set, is closed when the input has come to mean another device.
+	outdated chan struct{}
 }
 
 // OpenMicrophone opens an input. It listens to one callback to learn which

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"captions/internal/health"
 	"captions/ledger"
 )
 
@@ -29,15 +30,8 @@ func TalkSummary(w io.Writer, talk *ledger.Run) error {
 			s.Audio.Duration().Round(100*time.Millisecond), run.Header.Input.Name, run.Header.Server))
 		rows = append(rows, viewersWaits(run)...)
 	}
-	for _, run := range runs {
-		own := run.Summary
-		own.Outages = slices.Clone(own.Outages)
-		for i := range own.Outages {
-			own.Outages[i].Input = "" // each fault is about to be given the name
-		}
-		for _, fault := range Faults(&own) {
-			say(run, "! ", fault)
-		}
+	for _, fault := range talkFaults(runs) {
+		out.WriteString(Paragraph("! " + fault))
 	}
 	if h.RealTime {
 		if err := Table(&out, []string{"input", "wait (ms)", "p50", "p90", "p95", "n"}, rows, 2); err != nil {
@@ -75,6 +69,27 @@ func FullTalkSummary(w io.Writer, talk *ledger.Run) error {
 		}
 	}
 	return nil
+}
+
+// talkFaults returns the Faults of each input under its name, but only once that all were interrupted.
+func talkFaults(runs []*ledger.Run) []string {
+	var faults []string
+	interrupted := !slices.ContainsFunc(runs, func(run *ledger.Run) bool {
+		return health.EndingOf(&run.Summary).Status != health.Interrupted
+	})
+	if interrupted {
+		faults = append(faults, health.EndingOf(&runs[0].Summary).Sentence)
+	}
+	for _, run := range runs {
+		own, name := Faults(&run.Summary), run.Header.InputName()
+		if interrupted {
+			own = own[1:]
+		}
+		for _, fault := range own {
+			faults = append(faults, ledger.OfInput(name, strings.TrimPrefix(fault, ledger.OfInput(name, ""))))
+		}
+	}
+	return faults
 }
 
 // viewersWaits returns an input's rows of the table.
