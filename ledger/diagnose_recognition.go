@@ -121,7 +121,7 @@ func contention(a *Analysis) *Diagnosis {
 		return &Diagnosis{
 			Name: "slow-with-streams", Segment: Recognition,
 			Evidence: fmt.Sprintf("The %s text waits %.0f ms for the decoder, and spends %.0f ms in it", wait, queue, compute),
-			Cause:    cause, Try: "fewer --streams, a smaller --model, or a second server",
+			Cause:    cause, Try: a.header.fewerStreams() + ", a smaller --model, or a second server",
 		}
 	}
 	return nil

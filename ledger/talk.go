@@ -19,6 +19,15 @@ type TalkInput struct {
 	Name string `json:"name"`
 }
 
+// Names returns what the inputs are called.
+func (t *Talk) Names() []string {
+	var names []string
+	for _, in := range t.Inputs {
+		names = append(names, in.Name)
+	}
+	return names
+}
+
 // InputName returns what the run's input is called among several, or "" if it was the only one.
 func (h *Header) InputName() string {
 	if h.Talk != nil {
@@ -52,4 +61,12 @@ func (h *Header) Others() []string {
 		ids = append(ids, filepath.Base(in.ID)) // it will name a file
 	}
 	return ids
+}
+
+// fewerStreams names the way to have fewer streams at once.
+func (h *Header) fewerStreams() string {
+	if h.Talk != nil {
+		return "fewer inputs"
+	}
+	return "fewer --streams"
 }

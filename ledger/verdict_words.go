@@ -169,7 +169,7 @@ func classifyWords(h *Header, s *Summary, cause wordCause, mean Millis) (kind Ki
 		return Unknown, "", "only more frequent or more accurate partials shorten it"
 	case byServerQueue:
 		if h.Streams > 1 {
-			return Compute, "streams", "fewer --streams shorten it"
+			return Compute, "streams", h.fewerStreams() + " shorten it"
 		}
 		return Compute, "model", ""
 	case byDecoding:

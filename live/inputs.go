@@ -36,7 +36,7 @@ func (o *Options) severalInputs(set settings.Set) bool {
 // checkSources is Options.settings for each of Sources.
 func (o *Options) checkSources() error {
 	if len(o.Sources) > 0 && (o.Source != nil || o.Input != "") {
-		return errors.New("Options.Sources is set beside Source or Input; give one of them") //nolint:staticcheck // a name
+		return errors.New("both Options.Sources and Source or Input are set; give one of them")
 	}
 	names := make([]string, len(o.Sources))
 	for i, s := range o.Sources {
@@ -73,7 +73,7 @@ func (c *Client) runInputs(ctx context.Context, o *Options, set settings.Set) (*
 		o.Dump = zerolog.SyncWriter(o.Dump)
 	}
 	updates, finishStages := o.startStages()
-	merged := newMerger(t.names(), func(u Update) { updates <- u })
+	merged := newMerger(t.Names(), func(u Update) { updates <- u })
 	runs, failures := make([]*ledger.Run, len(t.members)), make([]error, len(t.members))
 	control := newTalkControl(o.Control, t.members)
 	defer control.control.steer(nil)
@@ -99,7 +99,7 @@ func (c *Client) runInputs(ctx context.Context, o *Options, set settings.Set) (*
 			run.Others = append(run.Others, r)
 		}
 		if failures[i] != nil {
-			failures[i] = fmt.Errorf("%s: %w", t.members[i].name, failures[i])
+			failures[i] = fmt.Errorf("%s: %w", t.members[i].Name, failures[i])
 		}
 	}
 	if err := cmp.Or(ctx.Err(), context.Cause(t.abandoned)); run == nil && err != nil {
@@ -121,14 +121,14 @@ func (c *Client) runMember(ctx context.Context, o Options, m *member, add func(U
 		m.connect()
 	}
 	if run != nil && err != nil && ctx.Err() == nil {
-		o.Log.Error().Msgf("%s is no longer captioned: %v", m.name, err)
+		o.Log.Error().Msgf("%s is no longer captioned: %v", m.Name, err)
 	}
 	return run, err
 }
 
 // A talk is what the runs of several inputs share.
 type talk struct {
-	id      string
+	ledger.Talk
 	members []*member
 	close   func()
 	// connecting and preparing count those that have yet to reach their server, and to be ready to listen.
@@ -143,10 +143,10 @@ type talk struct {
 
 // A member is one input of a talk. The methods that Run calls do nothing on nil, which is an input alone.
 type member struct {
-	talk     *talk
-	id, name string
-	input    *input.Input
-	control  *Control
+	talk *talk
+	ledger.TalkInput
+	input   *input.Input
+	control *Control
 	// connect and arrive count it out of the talk's connecting and preparing.
 	connect, arrive func()
 	connected       bool
@@ -156,7 +156,7 @@ type member struct {
 }
 
 func (o *Options) openTalk(set settings.Set) (*talk, error) {
-	t := &talk{id: ledger.NewID(time.Now()), began: sync.OnceValue(time.Now), close: func() {}}
+	t := &talk{began: sync.OnceValue(time.Now), close: func() {}}
 	t.abandoned, t.abandon = context.WithCancelCause(context.Background())
 	var names []string
 	var inputs []*input.Input
@@ -181,25 +181,18 @@ func (o *Options) openTalk(set settings.Set) (*talk, error) {
 	names, _ = settings.NameInputs(names) // checked with the settings
 	t.connecting.Add(len(inputs))
 	t.preparing.Add(len(inputs))
+	id := ledger.NewID(time.Now())
 	for i, in := range inputs {
 		m := &member{
-			talk: t, id: t.id, name: names[i], input: in, numbers: map[int]int{},
+			talk: t, TalkInput: ledger.TalkInput{ID: id, Name: names[i]}, input: in, numbers: map[int]int{},
 			connect: sync.OnceFunc(t.connecting.Done), arrive: sync.OnceFunc(t.preparing.Done),
 		}
 		if i > 0 {
-			m.id = fmt.Sprintf("%s-%d", t.id, i+1)
+			m.ID = fmt.Sprintf("%s-%d", id, i+1)
 		}
-		t.members = append(t.members, m)
+		t.members, t.Inputs = append(t.members, m), append(t.Inputs, m.TalkInput)
 	}
 	return t, nil
-}
-
-func (t *talk) names() []string {
-	var names []string
-	for _, m := range t.members {
-		names = append(names, m.name)
-	}
-	return names
 }
 
 // join waits until every input has reached its server, and puts the talk into the header.
@@ -210,10 +203,7 @@ func (m *member) join(h *ledger.Header) error {
 	m.connected = true
 	m.connect()
 	m.talk.connecting.Wait()
-	h.ID, h.Streams, h.Talk = m.id, len(m.talk.members), &ledger.Talk{Own: m.id}
-	for _, other := range m.talk.members {
-		h.Talk.Inputs = append(h.Talk.Inputs, ledger.TalkInput{ID: other.id, Name: other.name})
-	}
+	h.ID, h.Streams, h.Talk = m.ID, len(m.talk.members), &ledger.Talk{Inputs: m.talk.Inputs, Own: m.ID}
 	return context.Cause(m.talk.abandoned)
 }
 
@@ -234,6 +224,6 @@ func (m *member) share(cfg *pipeline.Config) {
 			m.numbers[text.Utterance] = number
 		}
 		m.voice = cmp.Or(text.Speaker, m.voice)
-		text.Utterance, text.Speaker = number, strings.TrimSpace(m.name+" "+m.voice)
+		text.Utterance, text.Speaker = number, strings.TrimSpace(m.Name+" "+m.voice)
 	}
 }

@@ -18,8 +18,8 @@ import (
 	"captions/internal/testmic"
 )
 
-// spoken returns a WAV file of numbered words.
-func spoken(t *testing.T, words ...int) string {
+// toneFile returns a WAV file of numbered words.
+func toneFile(t *testing.T, words ...int) string {
 	path := filepath.Join(t.TempDir(), "words.wav")
 	wav, err := capture.CreateWAV(path)
 	if err != nil {
@@ -49,21 +49,21 @@ func TestMicrophoneAndSystemAudioComeAndGoOnTheirOwn(t *testing.T) {
 		"--device", "Host=default", "--device", "Call=system", "--device", "Guest=guest")
 
 	var playing sync.WaitGroup
-	playing.Go(func() { mic.PlayOn("speakers", spoken(t, 11)) })
-	mic.Play(spoken(t, 1))
+	playing.Go(func() { mic.PlayOn("speakers", toneFile(t, 11)) })
+	mic.Play(toneFile(t, 1))
 	playing.Wait()
 	unplug := mic.AddOutput("guest")
 	live.expect("guest: the input is back")
-	mic.PlayOn("guest", spoken(t, 21))
+	mic.PlayOn("guest", toneFile(t, 21))
 	live.expect("w21")
 	// The sound server would now move a stream to the default source, and Guest would hear Host.
 	unplug()
 	live.expect("guest: no audio")
-	mic.Play(spoken(t, 2))
+	mic.Play(toneFile(t, 2))
 	mic.AddOutput("headphones")
 	mic.SetDefaultOutput("headphones")
 	live.expect("call: the input device is back")
-	mic.PlayOn("headphones", spoken(t, 12))
+	mic.PlayOn("headphones", toneFile(t, 12))
 	live.expect("w12")
 	if err := live.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)

@@ -214,7 +214,11 @@ func (s *show) run(ctx context.Context, doing string) (*ledger.Run, error) {
 	s.options.OnLevel = func(level capture.Level) { s.feed.Level(level.Peak) }
 	s.options.OnUpdate = s.feed.Add
 	s.feed.Attach(announcer(func(h *ledger.Header) {
-		s.log.Info().Msgf("%s %s; the ledger and transcript are kept in %s", doing, cmp.Or(h.Input.Name, h.Input.Kind), s.archive().Path(h.ID))
+		heard := cmp.Or(h.Input.Name, h.Input.Kind)
+		if h.Talk != nil {
+			heard = strings.Join(h.Talk.Names(), ", ")
+		}
+		s.log.Info().Msgf("%s %s; the ledger and transcript are kept in %s", doing, heard, s.archive().Path(h.ID))
 	}), func(error) {})
 
 	run, err := s.client.Run(ctx, s.options)

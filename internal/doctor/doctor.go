@@ -4,6 +4,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,8 +43,16 @@ type Finding struct {
 
 // Examine runs every check, and hands over each finding as it is made.
 func Examine(ctx context.Context, client *live.Client, o live.Options, found func(Finding)) {
-	for _, f := range examineInput(ctx, o) {
-		found(f)
+	devices := o.Config.Devices()
+	for _, device := range devices {
+		one := o
+		one.Config, _ = o.Config.With("device", device.Device) // it was checked among the others
+		for _, f := range examineInput(ctx, one) {
+			if len(devices) > 1 {
+				f.Evidence = ledger.OfInput(cmp.Or(device.Name, device.Device), f.Evidence)
+			}
+			found(f)
+		}
 	}
 	for _, f := range examineServer(ctx, client, o) {
 		found(f)

@@ -39,11 +39,7 @@ func summary(w io.Writer, run *ledger.Run, full bool) error {
 		out.WriteString(deadline(s.Deadline))
 	}
 	for _, d := range s.Diagnoses {
-		text := fmt.Sprintf("! %s, from %v: %v", d.Segment, d.At.Duration().Round(time.Second), d)
-		if d.Name == "outage" {
-			text = fmt.Sprintf("! outage: try %s.", d.Try) // its evidence leads the summary
-		}
-		out.WriteString(Paragraph(text))
+		out.WriteString(Paragraph("! " + diagnosisLine(d)))
 	}
 	switch {
 	case s.Verdict != nil:
@@ -56,6 +52,13 @@ func summary(w io.Writer, run *ledger.Run, full bool) error {
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func diagnosisLine(d ledger.Diagnosis) string {
+	if d.Name == "outage" {
+		return fmt.Sprintf("outage: try %s.", d.Try) // its evidence leads the summary
+	}
+	return fmt.Sprintf("%s, from %v: %v", d.Segment, d.At.Duration().Round(time.Second), d)
 }
 
 // Reading returns sentences on a run's erasure, stalls and uncaptioned speech, and on how its words were timed.

@@ -106,10 +106,3 @@ func viewersWaits(run *ledger.Run) [][]string {
 	}
 	return waits.cells
 }
-
-func diagnosisLine(d ledger.Diagnosis) string {
-	if d.Name == "outage" {
-		return fmt.Sprintf("outage: try %s.", d.Try) // its evidence leads the summary
-	}
-	return fmt.Sprintf("%s, from %v: %v", d.Segment, d.At.Duration().Round(time.Second), d)
-}
