@@ -20,8 +20,8 @@ type Translation struct {
 	Error string `json:"error,omitempty"`
 	// Revised means that it follows an edit of the original, and so has no wait.
 	Revised bool `json:"revised,omitempty"`
-	// Began is when the translator took it up, if it did.
-	Began *Micros `json:"began,omitempty"`
+	// Took is the translator's own time, which ends with the event.
+	Took *Micros `json:"took,omitempty"`
 }
 
 // Untranslated stands before the original text on a track that has no translation of it.

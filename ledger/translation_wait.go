@@ -172,11 +172,11 @@ func (f *translations) final(number int) finalStamp {
 func (f *translations) wait(e Event, realTime bool) *TranslationWait {
 	t := e.Translation
 	first, last := f.final(t.First), f.final(t.Last)
-	if !realTime || !last.valid || t.Began == nil || t.Error != "" || t.Revised {
+	if !realTime || !last.valid || t.Took == nil || t.Revised {
 		return nil
 	}
 	w := &TranslationWait{
-		Original: last.wait, Queue: (*t.Began - last.at.micros()).Millis(), Translate: (e.T - *t.Began).Millis(),
+		Original: last.wait, Queue: (e.T - *t.Took - last.at.micros()).Millis(), Translate: t.Took.Millis(),
 		Gather: (last.at.micros() - cmp.Or(first.at, last.at).micros()).Millis(),
 	}
 	if last.wait != nil {

@@ -20,6 +20,7 @@ import (
 	"captions/internal/pipeline"
 	"captions/internal/record"
 	"captions/internal/servers"
+	"captions/internal/translate"
 	"captions/internal/until"
 	"captions/ledger"
 	"captions/settings"
@@ -58,11 +59,16 @@ func (c *Client) Close() { c.pool.Close() }
 // Prepare downloads and loads the built-in recognizer, if the options use it,
 // so that a later Run starts at once.
 func (c *Client) Prepare(ctx context.Context, o Options) error {
-	_, chosen, err := o.chooseServers()
+	set, chosen, err := o.chooseServers()
+	if err == nil {
+		err = c.start(ctx, &o, chosen)
+	}
 	if err != nil {
 		return err
 	}
-	return c.start(ctx, &o, chosen)
+	translation, err := c.startTranslation(ctx, &o, set, chosen)
+	translation.close()
+	return err
 }
 
 // Run is like the function Run.
@@ -105,12 +111,19 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 		return nil, err
 	}
 
+	translation, err := c.startTranslation(starting, &o, set, chosen)
+	if err != nil {
+		return nil, err
+	}
+	defer translation.close()
+
 	files := &record.Files{Log: o.Log, Archive: record.Archive(set)}
 	defer files.Close()
 	cfg := o.pipeline(in, chosen)
 	cfg.OnChunk = files.AddAudio
 	o.member.share(&cfg)
 	editor.join(&cfg)
+	translation.join(&cfg)
 	conn, err := pipeline.Connect(starting, cfg)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err) // a context that has ended is no fault of the server's
@@ -124,6 +137,7 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	header := record.Describe(o.purpose(), record.Conditions{
 		Settings: set, Input: in, Chunk: cfg.Chunk, Server: reached, Info: conn.Info(),
 	})
+	translation.describe(&header)
 	if err := o.member.join(&header); err != nil {
 		return nil, err
 	}
@@ -148,6 +162,9 @@ func (o *Options) chooseServers() (settings.Set, []*servers.Recognizer, error) {
 	if err != nil {
 		return set, nil, settings.Error{Err: err}
 	}
+	if err := translate.Check(set); err != nil {
+		return set, nil, err
+	}
 	chosen, err := servers.Choose(set)
 	if err != nil {
 		return set, nil, err
@@ -162,13 +179,16 @@ func (o *Options) chooseServers() (settings.Set, []*servers.Recognizer, error) {
 }
 
 func (c *Client) start(ctx context.Context, o *Options, chosen []*servers.Recognizer) error {
-	host := servers.Host{Log: o.Log, Progress: o.Progress, Executable: o.Program.Executable}
 	for _, s := range chosen {
-		if err := c.pool.Start(ctx, host, s); err != nil {
+		if err := c.pool.Start(ctx, o.host(), s); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (o *Options) host() servers.Host {
+	return servers.Host{Log: o.Log, Progress: o.Progress, Executable: o.Program.Executable}
 }
 
 func (o *Options) openInput(ctx context.Context, set settings.Set) (*input.Input, error) {

@@ -24,7 +24,7 @@ func stabilize(stability int) Stage {
 	return func(in <-chan Update, out chan<- Update) {
 		stabilizer := ledger.Stabilizer{Stability: stability}
 		for u := range in {
-			if u.Caption != nil {
+			if u.Caption != nil && u.Caption.Track == "" {
 				shown := *u.Caption
 				shown.Text = stabilizer.Add(shown.Utterance, plain.Line(shown.Text), shown.Final)
 				u.Caption = &shown

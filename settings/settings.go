@@ -29,12 +29,13 @@ type Scope int
 
 // The scopes. What an input or a server says of a setting counts in any of them.
 const (
-	IfReported    Scope = iota // only where the input or the server reports its value
-	AnyServer                  // in every run that has a recognizer
-	BuiltinServer              // with the recognizer that captions starts itself
-	NamedServer                // with any other
-	SecureServer               // with any other, over TLS
-	WithFallback               // when a fallback is named
+	IfReported      Scope = iota // only where the input or the server reports its value
+	AnyServer                    // in every run that has a recognizer
+	BuiltinServer                // with the recognizer that captions starts itself
+	NamedServer                  // with any other
+	SecureServer                 // with any other, over TLS
+	WithFallback                 // when a fallback is named
+	WithTranslation              // when there is a track to translate into
 )
 
 // A Setting is one thing that the user can change.

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"slices"
 	"time"
 
 	"captions/asr"
@@ -52,7 +53,8 @@ type Values struct {
 
 	Archive, LogLevel string
 
-	Voice Voice
+	Translation Translation
+	Voice       Voice
 
 	// added holds the dialects of Set.WithDialects.
 	added *[]asr.Dialect
@@ -72,7 +74,9 @@ const (
 )
 
 // RunGroups are the settings of a captioning run.
-var RunGroups = []Group{GroupInput, GroupModel, GroupSpeech, GroupServer, GroupLoad, GroupRecovery, GroupSubtitles}
+var RunGroups = []Group{
+	GroupInput, GroupModel, GroupSpeech, GroupServer, GroupLoad, GroupRecovery, GroupSubtitles, GroupTranslation,
+}
 
 // Defaults and limits of the speech settings, which the built-in server applies to its clients too.
 const (
@@ -374,4 +378,4 @@ var Table = append([]Setting{
 		Help: "diagnostics on stderr; debug shows every stamp",
 		kind: choice(func(v *Values) *string { return &v.LogLevel }, "debug", "info", "warn", "error"),
 	},
-}, voiceTable...)
+}, slices.Concat(translationTable, voiceTable)...)

@@ -45,7 +45,7 @@ func (o *outputFlags) addFiles(cmd *cobra.Command, textHelp string) {
 }
 
 // tracks returns the languages that a run is translated into.
-func (a *app) tracks() []string { return nil }
+func (a *app) tracks() []string { return a.settings.Translation.Tracks() }
 
 // named returns the files that the flags name, each followed by those of the other tracks.
 func (o *outputFlags) named(tracks []string) (files []outputFile) {

@@ -74,7 +74,7 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 	// The first run's allocations are made before anyone waits for them.
 	_, err = e.vad.NewDetector().Speech(make([]float32, frameSize))
 	if err == nil {
-		e.model, err = e.open(ctx, in, false)
+		e.model, err = e.open(ctx, in, forCaptions)
 	}
 	if err == nil && cfg.PartialModel != "" {
 		err = e.openPartialModel(ctx)

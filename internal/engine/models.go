@@ -34,9 +34,17 @@ func (e *Engine) threads(name string) model.Threads {
 	return threads
 }
 
+// A purpose is what a model is loaded for.
+type purpose int
+
+const (
+	forCaptions    purpose = iota
+	forCatchingUp          // a stream is already behind: one encoder, and no warming
+	forTranslating         // it gets the cores that one pass of the captions' model leaves, and no more
+)
+
 // open loads and warms a model, unless it is loaded. Close frees it.
-// For a stream that is already behind, it is hurried: one encoder, and no warming.
-func (e *Engine) open(ctx context.Context, in installation, hurried bool) (model.Model, error) {
+func (e *Engine) open(ctx context.Context, in installation, why purpose) (model.Model, error) {
 	e.loading.Lock()
 	defer e.loading.Unlock()
 	name := in.checkpoint.Name
@@ -44,7 +52,10 @@ func (e *Engine) open(ctx context.Context, in installation, hurried bool) (model
 		return m, nil
 	}
 	threads := e.threads(name)
-	if hurried {
+	if why == forTranslating {
+		threads.Usual = e.threads(e.info.Model).Usual
+	}
+	if why != forCaptions {
 		threads.Rushed = threads.Usual
 	}
 	m, err := in.kind.Open(in.Model, in.graphs, threads)
@@ -53,7 +64,7 @@ func (e *Engine) open(ctx context.Context, in installation, hurried bool) (model
 			name, err, in.graphs)
 	}
 	e.models[name] = m
-	if hurried {
+	if why == forCatchingUp {
 		return m, nil
 	}
 
@@ -75,7 +86,7 @@ func (e *Engine) openPartialModel(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--partial-model: %w", err)
 	}
-	m, err := e.open(ctx, in, false)
+	m, err := e.open(ctx, in, forCaptions)
 	if err != nil || m == e.model {
 		return err
 	}
@@ -100,7 +111,7 @@ func (e *Engine) stepsDown(prompt string) func() (model.Decoder, string) {
 			var smaller model.Decoder
 			in, err := install(context.Background(), e.cfg.with(name), true)
 			if err == nil {
-				m, err = e.open(context.Background(), in, true)
+				m, err = e.open(context.Background(), in, forCatchingUp)
 			}
 			if err == nil {
 				smaller, err = m.NewDecoder(prompt)

@@ -20,6 +20,8 @@ const (
 	longestSentence = 20 * time.Second
 	// Speech after the last that a translation listened to was left out, if there is this much.
 	leftOut = 1500 * time.Millisecond
+	// Speech with no lull leaves no idle moment, and its translation must still come.
+	translationPatience = time.Second
 )
 
 // A Translator turns speech into English with the model's own task. It lives as long as its engine.
@@ -37,12 +39,16 @@ func (e *Engine) NewTranslator(ctx context.Context, name string) (*Translator, e
 	if name == "" && e.model.Translates() == model.Well {
 		return t, nil
 	}
-	in, err := install(ctx, e.cfg.with(cmp.Or(name, TranslationModel)), false)
+	cfg := e.cfg.with(cmp.Or(name, TranslationModel))
+	if name == "" && !Downloaded(cfg) {
+		cfg.Log.Info().Msgf("%s is not fit to translate, so Whisper %s is fetched for that (1 GB, once)", t.Model, cfg.Model)
+	}
+	in, err := install(ctx, cfg, false)
 	if err != nil {
 		return nil, err
 	}
 	t.Model = in.checkpoint.Name
-	if t.model, err = e.open(ctx, in, false); err != nil {
+	if t.model, err = e.open(ctx, in, forTranslating); err != nil {
 		return nil, err
 	}
 	if t.model.Translates() == model.NotAtAll {
@@ -63,6 +69,7 @@ func (t *Translator) NewStream(cfg StreamConfig, emit func(asr.Result), notify f
 }
 
 // Translate returns the English of some 16 kHz audio, which is empty if it holds no speech.
+// It yields to live streams; see Stream.Yield.
 func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []float32) (string, error) {
 	var sentences []string
 	cfg.EndpointAuto, cfg.EndpointSilence = false, longestSentence
@@ -70,6 +77,7 @@ func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []floa
 	if err != nil {
 		return "", err
 	}
+	s.Yield(translationPatience)
 	defer context.AfterFunc(ctx, s.Close)()
 	s.Feed(pcm)
 	err = s.Flush()
@@ -83,18 +91,23 @@ func (s *Stream) translate(ctx context.Context, p *pass) (outcome, error) {
 	u, o := &p.heard, outcome{language: "en", consumed: p.end}
 	for from := u.Start; from < p.end; {
 		r := model.Request{
-			Clips: u.clips(from, p.end, longestPause), Translate: true, Listen: true,
+			Clips: u.clips(from, p.end, longestPause), Translate: true, Listen: true, Rethink: rethink,
 			Language: s.choice.code, Among: s.choice.among,
 		}
 		t, err := s.decoder.Transcribe(ctx, r)
 		o.decoded, o.steps = o.decoded+length(r.Clips), o.steps+t.Steps
-		if err != nil || len(t.Words) == 0 || invented(t) || guessedStock(t.Words) {
+		if err != nil || len(t.Words) == 0 || invented(t) || guessedStock(t.Words) || stammers(t) {
 			return o, err
 		}
 		o.words = slices.Concat(o.words, t.Words)
 		from = u.unheard(t.Words, from, p.end)
 	}
 	return o, nil
+}
+
+// stammers reports a text that is nothing but the start of a loop.
+func stammers(t model.Transcript) bool {
+	return t.Looped && !slices.ContainsFunc(t.Words, func(w model.Word) bool { return !w.Sounds(t.Words[0]) })
 }
 
 // unheard returns where the speech begins that follows the pause after all that some words listened to,

@@ -40,10 +40,10 @@ func (c *Conn) listen(ctx context.Context) error {
 		if h.Length > 0 {
 			c.watch.setListening(time.Time{})
 			c.backlog.push(ctx, endpointer.label(h, locked(c.backlog, (*speechLog).speaking)))
-			c.watch.setListening(time.Now())
 			if c.cfg.OnChunk != nil {
 				c.cfg.OnChunk(h.Chunk)
 			}
+			c.watch.setListening(time.Now())
 		}
 		if h.Paused {
 			c.backlog.pause()

@@ -69,7 +69,7 @@ type Config struct {
 	Revise func(ledger.Event) []ledger.Event
 	// Companions add events of their own.
 	Companions []Companion
-	// OnLevel and OnChunk are called on the capture path, and must not block.
+	// OnLevel and OnChunk are called on the capture path, and must not block, unless the source can wait.
 	OnLevel func(capture.Level)
 	OnChunk func(capture.Chunk)
 }

@@ -98,6 +98,10 @@ func Unheeded(h *ledger.Header, set settings.Set) []string {
 		changed := entry.Effective != nil && *entry.Effective != entry.Requested
 		switch {
 		case setting.Group == settings.GroupInput && h.Input.Rate == 0: // a missing device is yet to show what it heeds
+		case entry.Effective == nil && setting.InEffect == settings.WithTranslation:
+			if h.Experiment == "" { // a replay may compare it with none
+				warnings = append(warnings, fmt.Sprintf("--%s has no effect without --translate", setting.Name))
+			}
 		case entry.Effective == nil && setting.Group != settings.GroupRecovery:
 			warnings = append(warnings, fmt.Sprintf("--%s has no effect with this %s", setting.Name, subject))
 		case changed && setting.Name == "streams":
@@ -144,6 +148,7 @@ func serverSettings(s *servers.Recognizer, info asr.Info) map[string]string {
 	holds := map[settings.Scope]bool{
 		settings.AnyServer: true, settings.WithFallback: set.Fallback != "", settings.BuiltinServer: s.Builtin(),
 		settings.NamedServer: !s.Builtin(), settings.SecureServer: !s.Builtin() && s.Target.Secure(),
+		settings.WithTranslation: len(set.Translation.Tracks()) > 0,
 	}
 	effective := LinkSettings(s.Target.Link)
 	for _, setting := range settings.Table {

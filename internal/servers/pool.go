@@ -73,6 +73,8 @@ type builtin struct {
 	// pemFile holds the certificate and key for a child process.
 	pemFile string
 	stop    func()
+	// engine is nil if it runs in a child process.
+	engine *engine.Engine
 }
 
 // Start points s at a built-in recognizer that is warm, unless s is another server.
@@ -91,11 +93,13 @@ func (p *Pool) Start(ctx context.Context, host Host, s *Recognizer) error {
 		set, _ = set.With("partial-model", settings.SameModel) // a valid value; there are no partials to load it for
 	}
 	flags := modelFlags(set)
-	b, err := p.load(ctx, poolKey{strings.Join(flags, "\x00"), child}, host.EngineConfig(set))
+	b, err := p.keep(poolKey{strings.Join(flags, "\x00"), child}, func() (*builtin, error) {
+		return loadBuiltin(ctx, host.EngineConfig(set), child)
+	})
 	if err != nil {
 		return err
 	}
-	s.Options.Key = b.token
+	s.Options.Key, s.engine = b.token, b.engine
 	t.URL = &url.URL{Scheme: "ws", Host: b.plain}
 	if set.TLS {
 		t.URL, t.TLS = &url.URL{Scheme: "wss", Host: b.secure}, b.trust
@@ -135,12 +139,25 @@ func modelFlags(set settings.Set) []string {
 	return flags
 }
 
-func (p *Pool) load(ctx context.Context, key poolKey, cfg engine.Config) (*builtin, error) {
+// keep returns what is loaded under a key, and loads that first if need be.
+func (p *Pool) keep(key poolKey, load func() (*builtin, error)) (*builtin, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if b := p.loaded[key]; b != nil {
 		return b, nil
 	}
+	b, err := load()
+	if err != nil {
+		return nil, err
+	}
+	if p.loaded == nil {
+		p.loaded = map[poolKey]*builtin{}
+	}
+	p.loaded[key] = b
+	return b, nil
+}
+
+func loadBuiltin(ctx context.Context, cfg engine.Config, child bool) (*builtin, error) {
 	certificate, err := transport.NewThrowAway()
 	if err != nil {
 		return nil, err
@@ -150,19 +167,10 @@ func (p *Pool) load(ctx context.Context, key poolKey, cfg engine.Config) (*built
 		return nil, err
 	}
 	b := &builtin{token: rand.Text(), trust: clientTLS}
-	if key.child {
-		err = b.prepareChild(ctx, cfg, certificate)
-	} else {
-		err = b.listen(ctx, cfg, serverTLS)
+	if child {
+		return b, b.prepareChild(ctx, cfg, certificate)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if p.loaded == nil {
-		p.loaded = map[poolKey]*builtin{}
-	}
-	p.loaded[key] = b
-	return b, nil
+	return b, b.listen(ctx, cfg, serverTLS)
 }
 
 // prepareChild downloads here, where the user can see it, what the child will load.
@@ -184,6 +192,7 @@ func (b *builtin) listen(ctx context.Context, cfg engine.Config, secure *tls.Con
 	if err != nil {
 		return err
 	}
+	b.engine = whisper
 	// The token keeps out other users of this machine.
 	s := &server.Server{Recognizer: server.Builtin{Engine: whisper}, Token: b.token, MaxClients: 256, Log: cfg.Log}
 	serving, cancel := context.WithCancel(context.Background())

@@ -26,6 +26,8 @@ type Recognizer struct {
 	pipeline.Server
 	// Settings has the named server's own filled in.
 	Settings settings.Set
+	// engine is set once it has been started in this process.
+	engine *engine.Engine
 }
 
 // Builtin reports whether captions runs this server itself.

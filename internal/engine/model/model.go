@@ -92,5 +92,6 @@ type Transcript struct {
 	Heard     string  // the likeliest language
 	Certainty float32 // the probability of Heard
 	NoSpeech  float32 // the probability that no one speaks
+	Looped    bool    // the text was cut where it began to repeat
 	Steps     int     // runs of the decoder
 }

@@ -173,6 +173,11 @@ func (s *search) choose(row, index int, goOn bool, drafted []int) (choice, error
 			s.row(row)[token] = masked
 		}
 	}
+	if s.request.Translate { // where it does not know a word, Whisper would go on in the language spoken
+		for _, token := range s.tokenizer.otherScripts {
+			s.row(row)[token] = masked
+		}
+	}
 	p, contenders, err := s.textProbabilities(row, goOn)
 	if err != nil {
 		return choice{}, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pkoukk/tiktoken-go"
@@ -22,7 +23,9 @@ type tokenizer struct {
 	numbers []int    // the tokens of several digits
 	period  int      // the commonest of them
 	chinese []int    // chineseStyle
-	encoder func() (*tiktoken.Tiktoken, error)
+	// otherScripts has the tokens with letters that are not Latin, or with part of a character.
+	otherScripts []int
+	encoder      func() (*tiktoken.Tiktoken, error)
 }
 
 func readTokenizer(dir string, textTokens int) (*tokenizer, error) {
@@ -62,6 +65,9 @@ func readTokenizer(dir string, textTokens int) (*tokenizer, error) {
 		if digits := strings.TrimSpace(string(piece)); len(digits) > 1 && strings.Trim(digits, "0123456789") == "" {
 			t.numbers = append(t.numbers, id)
 		}
+		if !utf8.Valid(piece) || strings.ContainsFunc(t.pieces[id], notLatin) {
+			t.otherScripts = append(t.otherScripts, id)
+		}
 		if endsSentence(t.pieces[id]) {
 			t.stops = append(t.stops, id)
 		}
@@ -72,6 +78,8 @@ func readTokenizer(dir string, textTokens int) (*tokenizer, error) {
 	t.encoder = sync.OnceValues(t.newEncoder) // only prompts and alignment need it
 	return t, nil
 }
+
+func notLatin(r rune) bool { return unicode.IsLetter(r) && !unicode.Is(unicode.Latin, r) }
 
 // chineseStyle goes before Chinese, which Whisper otherwise writes without marks, and in either script.
 const chineseStyle = "以下是普通话的句子，请写下来。"

@@ -86,7 +86,9 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 		return t, err
 	}
 	s.time(best)
-	t.Words, t.Steps = s.write(best).finish(), n.steps
+	written := s.write(best)
+	t.Looped = written.restarted()
+	t.Words, t.Steps = written.finish(), n.steps
 	return t, nil
 }
 

@@ -22,6 +22,7 @@ func tokensOf(words []model.Word) []int {
 type writer struct {
 	clips       []model.Clip
 	open        bool
+	translates  bool
 	said        int          // how many of words were given
 	words       []model.Word // the last may still grow
 	afterSpeech bool         // the last token was part of a word, not punctuation
@@ -29,7 +30,9 @@ type writer struct {
 }
 
 func newWriter(r model.Request) *writer {
-	return &writer{clips: r.Clips, open: r.Open, said: len(r.Said), words: append([]model.Word(nil), r.Said...)}
+	return &writer{
+		clips: r.Clips, open: r.Open, translates: r.Translate, said: len(r.Said), words: slices.Clone(r.Said),
+	}
 }
 
 func (w *writer) end() int64 { return w.clips[len(w.clips)-1].End() }
@@ -153,7 +156,10 @@ func (w *writer) restarted() bool { return w.echoes() >= 3 }
 
 // finish returns the new words, without a restart or a broken character.
 func (w *writer) finish() []model.Word {
-	words := w.words[w.said : len(w.words)-w.echoes()]
+	words := w.words[w.said:]
+	if !w.translates || w.restarted() { // a translation's last words need have no place of their own
+		words = words[:len(words)-w.echoes()]
+	}
 	for i := range words {
 		tighten(&words[i])
 	}
