@@ -57,10 +57,7 @@ func (t Text) Reworded(text string) *Text {
 }
 
 func reword(heard []TimedWord, text string) []TimedWord {
-	tokens, keys := tokenize(text), make([]string, len(heard))
-	for i := range heard {
-		keys[i] = strings.Map(keyRune, heard[i].Text)
-	}
+	tokens, keys := tokenize(text), heardKeys(heard)
 	words, end := make([]TimedWord, len(tokens)), match{len(heard), len(tokens)}
 	next := match{}
 	for _, m := range append(roomy(heard, align(keys, keysOf(tokens)), end), end) {
@@ -127,4 +124,57 @@ func share(room *Span, tokens []token, words []TimedWord) {
 		used += utf8.RuneCountInString(t.key)
 		words[i].Audio = &Span{start, reached()}
 	}
+}
+
+// Relabelled returns the run with its texts as written, for a reader of its figures. Every utterance and
+// word that was heard stays, with its times. One that was removed, or that a neighbour stands for, is blank.
+func (r *Run) Relabelled() *Run {
+	out := *r
+	out.Utterances, out.Others = slices.Clone(r.Utterances), nil
+	for i := range out.Utterances {
+		if u := &out.Utterances[i]; u.Written != nil {
+			u.Text, u.Words = *u.Written, relabel(u.Words, *u.Written)
+		}
+	}
+	for _, other := range r.Others {
+		out.Others = append(out.Others, other.Relabelled())
+	}
+	return &out
+}
+
+func relabel(heard []TimedWord, text string) []TimedWord {
+	words, tokens := slices.Clone(heard), tokenize(text)
+	if len(words) == 0 {
+		return words
+	}
+	if len(tokens) == 0 { // only a mask, or nothing
+		tokens = []token{{text: text}}
+	}
+	groups := make([][]token, len(words))
+	next, end := match{}, match{len(words), len(tokens)}
+	for _, m := range append(align(heardKeys(heard), keysOf(tokens)), end) {
+		for i := next.a; i < m.a; i++ {
+			words[i].Replaced = "" // it may be another spelling of a masked word
+		}
+		for i, t := range tokens[next.b:m.b] {
+			at := max(0, min(next.a+i, m.a-1))
+			groups[at] = append(groups[at], t)
+		}
+		if m != end {
+			groups[m.a] = append(groups[m.a], tokens[m.b])
+		}
+		next = match{m.a + 1, m.b + 1}
+	}
+	for i, group := range groups {
+		words[i].Text, words[i].Joined = joinTokens(group), len(group) == 0 || group[0].joined
+	}
+	return words
+}
+
+func heardKeys(words []TimedWord) []string {
+	keys := make([]string, len(words))
+	for i := range words {
+		keys[i] = strings.Map(keyRune, words[i].Text)
+	}
+	return keys
 }

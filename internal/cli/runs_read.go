@@ -60,7 +60,7 @@ func (a *app) showRun(path, format string, budgets []experiments.Budget) error {
 	case holdsTurns(&run.Header):
 		err = a.showTurns(run, format)
 	case format == "json":
-		err = printJSON(a.stdout, run)
+		err = printJSON(a.stdout, run.Relabelled())
 	default:
 		err = a.printSummary(a.stdout, run)
 	}

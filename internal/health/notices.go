@@ -60,6 +60,13 @@ func (n *Notices) Add(u *ledger.Update) []Notice {
 	switch e := &u.Event; e.Type {
 	case ledger.TypeSwitch:
 		say(true, "switching from %s to %s: %s", e.Switch.From, e.Switch.To, e.Switch.Trigger)
+	case ledger.TypeEdit:
+		switch e.Edit.Kind {
+		case ledger.EditPause:
+			say(false, "captions are paused")
+		case ledger.EditResume:
+			say(false, "captions have resumed")
+		}
 	case ledger.TypeLost:
 		amount := "some"
 		if length := e.Loss.End - e.Loss.Start; length > 0 {

@@ -54,6 +54,7 @@ func (c *CSV) Close() error { return c.out.WriteAll(nil) }
 
 // Add writes a run's rows. Setting and value name its place in an experiment, if it has one.
 func (c *CSV) Add(run *ledger.Run, setting, value string) error {
+	run = run.Relabelled()
 	h := &run.Header
 	for i := range run.Utterances {
 		u := &run.Utterances[i]

@@ -2,6 +2,7 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -93,7 +94,7 @@ func (t *Trace) Add(path, title string) error {
 		return err
 	}
 	t.endSpeech(now)
-	run := analysis.Finish()
+	run := analysis.Finish().Relabelled()
 	for _, u := range run.Utterances {
 		t.addWait("first wait", u.Text, &u, report.FirstSteps(&u))
 		t.addWait("final wait", u.Text, &u, report.FinalSteps(&u))
@@ -129,7 +130,9 @@ func (t *Trace) addEvent(e ledger.Event, title string) {
 	case ledger.TypeSpeechEnd:
 		t.endSpeech(*e.Pos + t.offset)
 	case ledger.TypePartial, ledger.TypeFinal:
-		t.mark("text", e, e.Text.Text)
+		t.mark("text", e, *cmp.Or(e.Text.Written, &e.Text.Text))
+	case ledger.TypeEdit:
+		t.mark("events", e, string(e.Edit.Kind))
 	case ledger.TypeConnect:
 		t.mark("events", e, e.Connection.Server)
 	case ledger.TypeDisconnect, ledger.TypeNote:

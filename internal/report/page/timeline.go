@@ -68,7 +68,7 @@ func load(path string) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Run = analysis.Finish()
+	r.Run = analysis.Finish().Relabelled()
 	return &r, nil
 }
 

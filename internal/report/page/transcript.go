@@ -101,11 +101,17 @@ func wordPieces(run *ledger.Run) (pieces []*piece) {
 			if w.Audio != nil {
 				at = w.Audio.Start
 			}
+			if w.Text == "" {
+				continue // an edit took it out
+			}
 			p := &piece{Text: w.Text, Spaced: !w.Joined, Rewritten: w.Replaced != "", at: at, word: w, utterance: u}
 			if j == 0 {
 				p.Spaced = !endsWide(last) || !endsWide(w.Text)
 			}
 			pieces, last = append(pieces, p), w.Text
+		}
+		if u.Text == "" {
+			pieces = append(pieces, &piece{Notice: "a line was removed", at: at})
 		}
 		if !u.Valid && run.Header.RealTime {
 			pieces = append(pieces, &piece{Notice: "left out of the figures: " + u.Reason, at: at})

@@ -150,6 +150,11 @@ func newWaterfall(
 // Tags says what qualifies an utterance's figures.
 func (r utteranceRow) Tags() string {
 	tags := slices.Clone(r.Marks)
+	if r.Text == "" {
+		tags = append(tags, "removed")
+	} else if r.Written != nil {
+		tags = append(tags, "edited")
+	}
 	if !r.Valid {
 		tags = append(tags, "left out: "+r.Reason)
 	}
