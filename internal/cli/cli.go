@@ -62,6 +62,8 @@ type app struct {
 	// client runs captions, and pool serves the commands that reach a recognizer themselves.
 	client live.Client
 	pool   servers.Pool
+	// keyboard is set while keys may have changed the terminal's mode.
+	keyboard *keyboard
 }
 
 // Main runs one command and returns its exit code.
@@ -184,6 +186,7 @@ func (a *app) interrupts(next string) (stop <-chan struct{}, release func()) {
 				return
 			}
 			if count > 0 {
+				a.keyboard.release()
 				os.Exit(exitInterrupted)
 			}
 			a.log.Info().Msg(next + "; Ctrl-C again quits at once")

@@ -113,6 +113,8 @@ func (a *app) caption(cmd *cobra.Command, o *liveOptions) error {
 			defer a.console.share(nil)
 		}
 		s.attachStdout(view)
+		s.attachKeys(view)
+		defer s.keyboard.release()
 		summaryOut = a.stdout
 	default:
 		s.attachStdout(&subtitle.Finals{Out: a.stdout, Track: s.track})

@@ -80,7 +80,10 @@ func (f *footer) paint(scrolling []string) error {
 	text += eraseBelow
 	prompting := len(f.lines) > 0 && f.prompt != ""
 	if prompting {
-		text += lineOf(plain.Line(f.prompt), max(2, f.width()-1))
+		if f.cursor < 0 {
+			text += dim
+		}
+		text += lineOf(plain.Line(f.prompt), max(2, f.width()-1)) + reset
 	}
 	switch {
 	case prompting && f.cursor >= 0:
