@@ -9,20 +9,21 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
 // patience bounds each step. It is long because tests share a busy machine.
 const patience = time.Minute
 
-// A Page is the one tab of a browser that ends with the test.
+// A Page is a tab of a browser that ends with the test.
 type Page struct {
 	t   testing.TB
 	ctx context.Context
@@ -43,7 +44,19 @@ func Open(t testing.TB, url string, switches ...string) *Page {
 		options = append(options, chromedp.Flag(name, true))
 	}
 	browser, quit := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(browser)
+	t.Cleanup(quit)
+	return openTab(t, browser, url)
+}
+
+// Tab loads url in a further tab of the same browser.
+func (p *Page) Tab(url string) *Page {
+	p.t.Helper()
+	return openTab(p.t, p.ctx, url)
+}
+
+func openTab(t testing.TB, parent context.Context, url string) *Page {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(parent)
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -58,7 +71,6 @@ func Open(t testing.TB, url string, switches ...string) *Page {
 	}()
 	t.Cleanup(func() {
 		closeTab()
-		quit()
 		<-done
 	})
 	p := &Page{t, ctx}
@@ -67,13 +79,19 @@ func Open(t testing.TB, url string, switches ...string) *Page {
 }
 
 // MayLoseServer returns t for Open, where the page's failures to connect are no fault.
-func MayLoseServer(t testing.TB) testing.TB { return mayLoseServer{t} }
+func MayLoseServer(t testing.TB) testing.TB { return MaySay(t, "net::ERR_|WebSocket connection to") }
 
-type mayLoseServer struct{ testing.TB }
+// MaySay returns t for Open, where a console error that matches a regular expression is no fault.
+func MaySay(t testing.TB, pattern string) testing.TB { return maySay{t, regexp.MustCompile(pattern)} }
 
-func (m mayLoseServer) Errorf(format string, args ...any) {
-	if said := fmt.Sprintf(format, args...); !strings.Contains(said, "net::ERR_") {
-		m.Error(said)
+type maySay struct {
+	testing.TB
+	allowed *regexp.Regexp
+}
+
+func (m maySay) Errorf(format string, args ...any) {
+	if said := fmt.Sprintf(format, args...); !m.allowed.MatchString(said) {
+		m.TB.Errorf("%s", said)
 	}
 }
 
@@ -84,11 +102,17 @@ func find(t testing.TB) string {
 			return path
 		}
 	}
-	if os.Getenv("CI") == "true" {
-		t.Fatal("chromium is not on PATH")
-	}
-	t.Skip("chromium is not on PATH")
+	lack(t, "chromium is not on PATH")
 	return ""
+}
+
+// lack skips a test for want of a tool, or fails it if CI=true.
+func lack(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(what)
+	}
+	t.Skip(what)
 }
 
 // Go loads url.
@@ -119,6 +143,13 @@ func (p *Page) Click(selector string) {
 	run(p, "click "+selector, chromedp.Click(chromedp.CSS(selector)))
 }
 
+// Submit is Click for an element that loads another page.
+func (p *Page) Submit(selector string) {
+	p.t.Helper()
+	click := chromedp.Click(chromedp.CSS(selector))
+	run(p, "submit with "+selector, chromedp.WaitEvent(page.LoadEventFired, nil, click))
+}
+
 // Resize sets the viewport, in CSS pixels.
 func (p *Page) Resize(width, height int64) {
 	p.t.Helper()
@@ -131,6 +162,17 @@ func (p *Page) Scheme(scheme string) {
 	run(p, "set the colour scheme", func(ctx context.Context, tab *chromedp.Target) (cdp.Empty, error) {
 		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 		return cdp.Call(ctx, tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+	})
+}
+
+// Language sets the browser's preferred language, for the pages that it loads from now on.
+func (p *Page) Language(tag string) {
+	p.t.Helper()
+	agent := emulation.SetUserAgentOverrideParams{
+		UserAgent: Eval[string](p, "navigator.userAgent"), AcceptLanguage: tag,
+	}
+	run(p, "set the language", func(ctx context.Context, tab *chromedp.Target) (cdp.Empty, error) {
+		return cdp.Call(ctx, tab, emulation.SetUserAgentOverride, agent)
 	})
 }
 

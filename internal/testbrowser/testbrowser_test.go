@@ -32,3 +32,12 @@ func TestPageErrorFailsTheTest(t *testing.T) {
 		t.Error("the exception went unnoticed")
 	}
 }
+
+func TestAuditFindsAButtonWithNoName(t *testing.T) {
+	testbrowser.NeedAxe(t)
+	watched := complaints{t, make(chan string, 8)}
+	testbrowser.Open(watched, `data:text/html,<html lang=en><title>a</title><button></button>`).Audit("page")
+	if len(watched.said) != 1 || !strings.Contains(<-watched.said, "button-name") {
+		t.Error("it did not complain of the button, and of that alone")
+	}
+}
