@@ -58,6 +58,7 @@ type watchedRun struct {
 	server *breakable
 	page   *testbrowser.Page
 	stderr *bufio.Reader
+	link   string
 }
 
 func startWatched(t *testing.T, stdin io.Reader, env []string, args ...string) *watchedRun {
@@ -84,7 +85,8 @@ func startWatched(t *testing.T, stdin io.Reader, env []string, args ...string) *
 	}
 	r.stderr = bufio.NewReader(stderr)
 	line, _ := r.stderr.ReadString('\n')
-	r.page.Go(regexp.MustCompile(`http://\S+operator`).FindString(line))
+	r.link = regexp.MustCompile(`http://\S+operator\S+`).FindString(line)
+	r.page.Go(r.link)
 	r.await("live", "")
 	return r
 }

@@ -17,7 +17,12 @@ var layout = subtitle.LayoutOf(&ledger.Header{})
 
 func start(t *testing.T, address string) *Server {
 	t.Helper()
-	s, err := Listen(address, nil)
+	return startWith(t, address, Options{})
+}
+
+func startWith(t testing.TB, address string, options Options) *Server {
+	t.Helper()
+	s, err := Listen(address, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +34,7 @@ func start(t *testing.T, address string) *Server {
 
 func (s *Server) address() string { return strings.Trim(strings.TrimPrefix(s.URL, "http:"), "/") }
 
-func show(t *testing.T, s *Server, u subtitle.Update) {
+func show(t testing.TB, s *Server, u subtitle.Update) {
 	t.Helper()
 	u.Layout = layout
 	if err := s.Show(&u); err != nil {
@@ -130,10 +135,8 @@ func TestViewerThatStopsReadingHoldsUpNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	// One state that is more than the sockets can hold.
-	s.overlay.mu.Lock()
-	s.overlay.state = make([]byte, 32<<20)
+	s.overlay.state.Store(new(make([]byte, 32<<20)))
 	s.overlay.wake()
-	s.overlay.mu.Unlock()
 	if _, err := io.CopyN(io.Discard, stuck, 4096); err != nil {
 		t.Fatal(err)
 	}
@@ -141,10 +144,7 @@ func TestViewerThatStopsReadingHoldsUpNothing(t *testing.T) {
 		show(t, s, finalOf(fmt.Sprint("caption ", n)))
 	}
 
-	s.overlay.mu.Lock()
-	viewers := len(s.overlay.viewers)
-	s.overlay.mu.Unlock()
-	if viewers != 1 {
+	if s.overlay.count(0) != 1 {
 		t.Error("captions waited until the viewer was dropped")
 	}
 	s.overlay.end()

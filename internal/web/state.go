@@ -18,13 +18,16 @@ const (
 	recentNotices = 6
 )
 
-// stateOf names how a run stands, for both pages.
+// stateOf names how a run stands, for every page.
 func stateOf(u *subtitle.Update) string {
 	if end := u.Event.End; end != nil {
 		if status := health.EndingAt(0, end).Status; status != health.Finished {
 			return string(status)
 		}
 		return "ended"
+	}
+	if u.Paused {
+		return "paused"
 	}
 	state := "live"
 	for _, o := range u.Outages {
@@ -49,31 +52,78 @@ type caption struct {
 	Language string `json:"language"`
 	// Finals is for screen readers, which would stumble over partials.
 	Finals []final `json:"finals"`
+	// Tracks has the translations, in the order in which they were asked for.
+	Tracks []track `json:"tracks,omitempty"`
 
 	run   string
 	count int
 }
 
+type track struct {
+	Name   string          `json:"name"`
+	Lines  []subtitle.Line `json:"lines"`
+	Finals []final         `json:"finals"`
+}
+
 type final struct {
-	ID   string `json:"id"`
-	Text string `json:"text"`
+	ID       string `json:"id"`
+	Text     string `json:"text"`
+	Language string `json:"language,omitempty"`
+	RTL      bool   `json:"rtl,omitempty"`
+
+	utterance int
 }
 
 func (c *caption) add(u *subtitle.Update) {
 	c.State, c.Columns, c.Height, c.Lines = stateOf(u), u.Layout.Columns, u.Layout.Lines, u.Lines
 	if h := u.Event.Header; h != nil {
 		c.run = h.ID
-	}
-	if shown := u.Caption; shown != nil {
-		c.Language = cmp.Or(shown.Language, c.Language)
-		if shown.Final && shown.Text != "" {
-			c.count++
-			c.Finals = keepLast(c.Finals, final{fmt.Sprintf("%s/%d", c.run, c.count), shown.Text}, recentFinals)
+		for _, name := range h.Tracks {
+			c.track(name)
 		}
+	}
+	switch shown := u.Caption; {
+	case shown == nil:
+	case shown.Track != "":
+		t := c.track(shown.Track)
+		t.Finals = c.withFinal(t.Finals, u)
+	default:
+		c.Language, c.Finals = cmp.Or(shown.Language, c.Language), c.withFinal(c.Finals, u)
 	}
 	if len(u.Lines) == 0 {
 		c.Finals = nil
 	}
+	for i := range c.Tracks {
+		t := &c.Tracks[i]
+		if t.Lines = u.LinesOf(t.Name); len(t.Lines) == 0 {
+			t.Finals = nil
+		}
+	}
+}
+
+// track returns the translation with a name, which it adds if need be.
+func (c *caption) track(name string) *track {
+	i := slices.IndexFunc(c.Tracks, func(t track) bool { return t.Name == name })
+	if i < 0 {
+		i, c.Tracks = len(c.Tracks), append(c.Tracks, track{Name: name})
+	}
+	return &c.Tracks[i]
+}
+
+// withFinal returns the recent finals after a caption. An edit only takes its line out, so that none is said twice.
+func (c *caption) withFinal(finals []final, u *subtitle.Update) []final {
+	shown := u.Caption
+	switch {
+	case u.Revises():
+		return slices.DeleteFunc(finals, func(f final) bool { return f.utterance == shown.Utterance })
+	case !shown.Final || shown.Text == "":
+		return finals
+	}
+	c.count++
+	return keepLast(finals, final{
+		ID: fmt.Sprintf("%s/%d", c.run, c.count), Text: shown.Text, Language: shown.Language,
+		RTL: subtitle.RightToLeft(shown.Language, shown.Text), utterance: shown.Utterance,
+	}, recentFinals)
 }
 
 // status is what the operator's page shows.
@@ -97,6 +147,12 @@ type status struct {
 	// Banner has a line for each part that is away or, at the end, says why the run did not finish.
 	Banner     []string `json:"banner"`
 	CatchingUp bool     `json:"catching_up"`
+	// Readers counts the connections to the transcript, of which each operator's page has one.
+	Readers int `json:"readers"`
+	// ReadersLink is set if phones can connect, and PhonesHint if not.
+	ReadersLink string `json:"readers_link,omitempty"`
+	PhonesHint  string `json:"phones_hint,omitempty"`
+	Code        string `json:"code,omitempty"`
 
 	notices health.Notices
 }
@@ -112,7 +168,7 @@ type waits struct {
 }
 
 func waitsOf(u *ledger.Utterance) waits {
-	w := waits{Number: u.Number, Text: u.Text, Reason: u.Reason}
+	w := waits{Number: u.Number, Text: u.AsWritten().Text, Reason: u.Reason}
 	if u.Valid && u.First != nil {
 		w.First = new(subtitle.Segments(&u.First.Wait))
 	}
@@ -144,6 +200,11 @@ func (s *status) add(u *subtitle.Update) {
 		w := waitsOf(&u.Timed[i])
 		s.Waits = slices.DeleteFunc(s.Waits, func(old waits) bool { return old.Number == w.Number })
 		s.Waits = keepLast(s.Waits, w, recentWaits)
+	}
+	if c := u.Caption; c != nil && c.Edited && c.Track == "" {
+		if i := slices.IndexFunc(s.Waits, func(w waits) bool { return w.Number == c.Utterance }); i >= 0 {
+			s.Waits[i].Text = c.Text
+		}
 	}
 	switch e := &u.Event; e.Type {
 	case ledger.TypeHeader:
