@@ -98,6 +98,8 @@ func (b Budget) faults(arm *Arm) (faults []string) {
 	for _, reason := range slices.Sorted(maps.Keys(left.reasons)) {
 		say(true, "%d of %d %s left out (%s)", left.reasons[reason], left.of, left.noun, reason)
 	}
+	say(isTranslationMetric(b.metric) && left.untranslated > 0,
+		"%d of %d lines were not translated", left.untranslated, left.lines)
 	say(left.audio > 0, "%v of audio was lost", left.audio.Duration().Round(time.Millisecond))
 	say(metric.OfWord != nil && left.timedWords > 0 && 2*left.timedWords < left.words,
 		"only %d of %d words could be timed", left.timedWords, left.words)
@@ -112,6 +114,8 @@ type omissions struct {
 	noun              string
 	audio             ledger.Millis
 	words, timedWords int
+	// lines are those of all tracks.
+	lines, untranslated int
 }
 
 func (a *Arm) leftOut(turns bool) omissions {
@@ -126,6 +130,9 @@ func (a *Arm) leftOut(turns bool) omissions {
 		left.audio += run.Summary.Lost
 		left.words += run.Summary.Words
 		left.timedWords += run.Summary.TimedWords
+		for _, track := range run.Summary.Tracks {
+			left.lines, left.untranslated = left.lines+track.Lines(), left.untranslated+track.Missed()
+		}
 		if turns {
 			left.noun = "turns"
 			for _, t := range run.Turns {

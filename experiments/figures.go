@@ -69,12 +69,17 @@ type Figure struct {
 	Change *stats.Change `json:"change"`
 }
 
-// Figures has a Figure for each of MetricNames; for those of turns, only if there are any.
+// Figures has a Figure for each of MetricNames; for those of turns or translations, only if there are any.
 type Figures map[string]Figure
 
 // MetricNames lists the names that Figures can have.
 func MetricNames() []string {
-	return slices.Concat(ledger.MetricNames(), ledger.ReadingMetricNames(), ledger.TurnMetricNames())
+	return slices.Concat(
+		ledger.MetricNames(), ledger.ReadingMetricNames(), ledger.TurnMetricNames(), ledger.TranslationMetricNames())
+}
+
+func isTranslationMetric(name string) bool {
+	return slices.Contains(ledger.TranslationMetricNames(), name)
 }
 
 func isTurnMetric(name string) bool    { return slices.Contains(ledger.TurnMetricNames(), name) }
@@ -109,6 +114,9 @@ func (r Round) Values(name string) (values []ledger.Millis) {
 		for i := range run.Turns {
 			add(run.Turns[i].Figure(name))
 		}
+		for i := range run.Translations {
+			add(run.Translations[i].Figure(name))
+		}
 		// A conversation need not caption what it hears.
 		if len(run.Turns) == 0 {
 			add(run.Summary.Figure(name))
@@ -127,9 +135,11 @@ func CompareRounds(groups ...[]Round) []Figures {
 		all[i] = Figures{}
 	}
 	hasTurns := func(run *ledger.Run) bool { return len(run.Turns) > 0 }
-	turns := slices.ContainsFunc(slices.Concat(slices.Concat(groups...)...), hasTurns)
+	hasTracks := func(run *ledger.Run) bool { return len(run.Header.Tracks) > 0 }
+	runs := slices.Concat(slices.Concat(groups...)...)
+	turns, tracks := slices.ContainsFunc(runs, hasTurns), slices.ContainsFunc(runs, hasTracks)
 	for _, name := range MetricNames() {
-		if len(groups) == 0 || isTurnMetric(name) && !turns {
+		if len(groups) == 0 || isTurnMetric(name) && !turns || isTranslationMetric(name) && !tracks {
 			continue
 		}
 		for i, figure := range compareMetric(name, groups) {

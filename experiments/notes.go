@@ -115,6 +115,10 @@ func leftOut(e *Experiment) []string {
 			found = append(found, fmt.Sprintf("The figures at %s leave out %d of %d utterances: %s.",
 				arm.Value, left.reasons[reason], left.of, reason))
 		}
+		if left.untranslated > 0 {
+			found = append(found, fmt.Sprintf("%d of %d lines were not translated at %s, which can pass for speed.",
+				left.untranslated, left.lines, arm.Value))
+		}
 		if left.audio > 0 {
 			found = append(found, fmt.Sprintf("%v of audio was lost at %s, which can pass for speed.",
 				left.audio.Duration().Round(time.Millisecond), arm.Value))
@@ -141,7 +145,7 @@ func clamped(e *Experiment) (found []string) {
 
 // isClamp tells a value that was overruled from one that was spelt out, rounded, or left to the program.
 func isClamp(setting, requested, effective string) bool {
-	if slices.Contains([]string{"model", "partial-model", "device", "server", "language"}, setting) ||
+	if slices.Contains([]string{"model", "partial-model", "translate-model", "device", "server", "language"}, setting) ||
 		slices.Contains([]string{"", "auto", effective}, requested) {
 		return false
 	}

@@ -10,9 +10,16 @@ import (
 
 // setAsideDelayed takes what an outage delayed out of a run's figures, where it would count against the value.
 func setAsideDelayed(run *ledger.Run) {
+	delayed := map[int]bool{}
 	for i := range run.Utterances {
 		if u := &run.Utterances[i]; u.Valid && slices.Contains(u.Marks, ledger.MarkOutage) {
 			u.Valid, u.Reason = false, "delayed by an outage"
+			delayed[u.Number] = true
+		}
+	}
+	for i, t := range run.Translations {
+		if delayed[t.Last] {
+			run.Translations[i].Wait = nil
 		}
 	}
 }

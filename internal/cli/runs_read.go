@@ -157,6 +157,7 @@ func (a *app) runsExportCommand() *cobra.Command {
 	cmd := a.subjectCommand("export ID", "Write a row per utterance or word, a trace for Perfetto, or subtitles", 1, 1)
 	format := formatFlag(cmd, "csv", "trace", "srt", "vtt", "txt", "words")
 	offset := cmd.Flags().String("offset", "", "time to add to every cue, such as 12s or -2s (default: the run's own)")
+	track := cmd.Flags().String("track", subtitle.Original, "subtitles of the original, a `language` of --translate, or both")
 	output := cmd.Flags().StringP("output", "o", "-",
 		"file to write, whose ending gives the format unless --format does; - is stdout")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -170,6 +171,9 @@ func (a *app) runsExportCommand() *cobra.Command {
 		if slices.Contains(archive.DataFormats, *format) {
 			if cmd.Flags().Changed("offset") {
 				return usagef("--offset moves subtitles only; drop it, or give --format srt or vtt")
+			}
+			if cmd.Flags().Changed("track") {
+				return usagef("--track chooses subtitles only; drop it, or give --format srt, vtt or txt")
 			}
 			write := func(w io.Writer) error { return a.runs().Export(w, s, *format) }
 			return a.writeExport(*output, archive.Private, write)
@@ -190,7 +194,11 @@ func (a *app) runsExportCommand() *cobra.Command {
 			}
 			layout.Offset = set.Offset
 		}
-		write := func(w io.Writer) error { return subtitle.Export(w, *format, run, layout) }
+		chosen, err := subtitle.FindTrack(*track, run.Header.Tracks)
+		if err != nil {
+			return usagef("--track: %w", err)
+		}
+		write := func(w io.Writer) error { return subtitle.TalkOf(run).Write(w, *format, chosen, layout) }
 		return a.writeExport(*output, archive.Shared, write)
 	}
 	return cmd

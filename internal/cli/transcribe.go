@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"captions/internal/input"
+	"captions/internal/report"
 	"captions/internal/subtitle"
 	"captions/ledger"
 	"captions/live"
@@ -115,6 +117,9 @@ func leftOut(run *ledger.Run) error {
 	case s.Utterances == 0 && s.UncaptionedSpeech > 0 && run.Header.Server != settings.Builtin:
 		return fmt.Errorf(incomplete+"%.1f s of speech gave no text at all; check --language and --dialect",
 			s.UncaptionedSpeech/1000)
+	}
+	if faults := report.Untranslated(s); faults != nil {
+		return errors.New(incomplete + strings.Join(faults, " "))
 	}
 	return nil
 }

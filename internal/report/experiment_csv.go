@@ -31,7 +31,12 @@ func experimentCSV(w io.Writer, result *experiments.Result) error {
 			further = append(further, metric.Name)
 		}
 	}
-	rows := [][]string{slices.Concat(header, figureColumns(further), []string{"refused"})}
+	var translation []string
+	translates := func(e experiments.Experiment) bool { return observed(&e, ledger.TranslationTranslate) }
+	if slices.ContainsFunc(result.Experiments, translates) {
+		translation = ledger.TranslationMetricNames()
+	}
+	rows := [][]string{slices.Concat(header, figureColumns(further), []string{"refused"}, figureColumns(translation))}
 	for _, e := range result.Experiments {
 		for _, arm := range e.Arms {
 			var follows []string
@@ -52,7 +57,11 @@ func experimentCSV(w io.Writer, result *experiments.Result) error {
 			for _, metric := range further {
 				row = append(row, figureFields(arm.Metrics[metric])...)
 			}
-			rows = append(rows, append(row, strconv.Itoa(arm.Refused)))
+			row = append(row, strconv.Itoa(arm.Refused))
+			for _, metric := range translation {
+				row = append(row, figureFields(arm.Metrics[metric])...)
+			}
+			rows = append(rows, row)
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)

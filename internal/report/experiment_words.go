@@ -20,6 +20,7 @@ func (d *Document) Felt(e *experiments.Experiment) {
 		d.Price(e)
 	}
 	d.Latency(e)
+	d.translations(e)
 }
 
 func observed(e *experiments.Experiment, metric string) bool {

@@ -10,7 +10,8 @@ import (
 // listedOutages keeps a run with many outages to one screen.
 const listedOutages = 5
 
-// Faults returns what a reader must know before any figure: that the run did not finish, and its outages.
+// Faults returns what a reader must know before any figure:
+// that the run did not finish, its outages, and lines that were not translated.
 func Faults(s *ledger.Summary) []string {
 	var faults []string
 	if ending := health.EndingOf(s); ending.Status != health.Finished {
@@ -22,5 +23,5 @@ func Faults(s *ledger.Summary) []string {
 	if len(s.Outages) > listedOutages {
 		faults = append(faults, fmt.Sprintf("There were %d outages in all.", len(s.Outages)))
 	}
-	return faults
+	return append(faults, Untranslated(s)...)
 }

@@ -27,8 +27,7 @@ func summary(w io.Writer, run *ledger.Run, full bool) error {
 	if h.RealTime {
 		rows := summaryRows{header: h, summary: s, full: full}
 		rows.fill()
-		header := []string{"wait", "segment", "part (ms)", "p50", "p90", "p95", "n"}
-		if err := Table(&out, header, rows.cells, 3); err != nil {
+		if err := Table(&out, summaryHeader, rows.cells, 3); err != nil {
 			return err
 		}
 	}
@@ -141,7 +140,7 @@ func conditions(h *ledger.Header, s *ledger.Summary) string {
 // Remarks returns a sentence for each thing, beyond the Faults, that a reader of the figures must know.
 func Remarks(run *ledger.Run) []string {
 	h, s := &run.Header, &run.Summary
-	var remarks []string
+	remarks := trackRemarks(run)
 	say := func(when bool, format string, args ...any) {
 		if when {
 			remarks = append(remarks, fmt.Sprintf(format, args...))

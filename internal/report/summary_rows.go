@@ -18,6 +18,8 @@ type summaryRows struct {
 	cells   [][]string
 }
 
+var summaryHeader = []string{"wait", "segment", "part (ms)", "p50", "p90", "p95", "n"}
+
 func (r *summaryRows) fill() {
 	s := r.summary
 	if s.TimedWords > 0 {
@@ -34,6 +36,7 @@ func (r *summaryRows) fill() {
 		r.utteranceWait("first")
 		r.utteranceWait("final")
 	}
+	r.translation()
 	if !r.full {
 		return
 	}

@@ -99,6 +99,9 @@ func viewersWaits(run *ledger.Run) [][]string {
 	if run.Summary.TimedWords > 0 {
 		metrics = slices.Insert(metrics, 0, ledger.WordToShown, ledger.WordToFinal)
 	}
+	if len(run.Summary.Tracks) > 0 {
+		metrics = append(metrics, ledger.TranslationTotal)
+	}
 	name := run.Header.InputName()
 	for i, metric := range metrics {
 		waits.add(name, "", metric, run.Summary.Metrics[metric])

@@ -55,6 +55,7 @@ type metrics struct {
 	// counted is the last utterance, and how many of its words were observed.
 	counted struct{ number, words int }
 	lag     *ledger.Millis
+	tracks  trackMetrics
 }
 
 func (m *metrics) add(u *subtitle.Update) {
@@ -63,6 +64,7 @@ func (m *metrics) add(u *subtitle.Update) {
 	for i := range u.Timed {
 		m.addUtterance(&u.Timed[i])
 	}
+	m.tracks.add(&u.Update)
 	for i, part := range parts {
 		m.outages[i].add(part, u.Outages)
 	}
@@ -166,6 +168,7 @@ func (m *metrics) page() *promtext.Page {
 	p.Counter("captions_erased_words_total", "Words taken off the screen.").Value(float64(r.ErasedWords))
 	p.Gauge("captions_longest_stall_seconds", "The most speech that passed with no new text; NaN before any.").
 		Value(secondsOf(r.LongestStall))
+	m.tracks.write(p)
 	return p
 }
 

@@ -17,7 +17,7 @@ import (
 
 // felt are the figures that the table leads with, and in which a rise is a regression.
 var felt = slices.Concat(experiments.WordWaits, ledger.ReadingMetricNames(),
-	[]string{experiments.FirstLatency, experiments.FinalLatency, ledger.TurnFirstAudible})
+	[]string{experiments.FirstLatency, experiments.FinalLatency, ledger.TranslationTotal, ledger.TurnFirstAudible})
 
 // A Side is one of the two things to compare.
 type Side struct {

@@ -50,6 +50,7 @@ func (p *Pair) rows(details bool) (rows [][]string) {
 			names = append(names, m.Name)
 		}
 	}
+	names = append(names, ledger.TranslationQueue, ledger.TranslationTranslate)
 	figures := append(slices.Clone(p.Figures), Figure(p.Erasure))
 	for _, name := range names {
 		i := slices.IndexFunc(figures, func(f Figure) bool { return f.Metric == name && (f.A != nil || f.B != nil) })

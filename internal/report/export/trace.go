@@ -131,6 +131,12 @@ func (t *Trace) addEvent(e ledger.Event, title string) {
 		t.endSpeech(*e.Pos + t.offset)
 	case ledger.TypePartial, ledger.TypeFinal:
 		t.mark("text", e, *cmp.Or(e.Text.Written, &e.Text.Text))
+	case ledger.TypeTranslation:
+		name := "track " + e.Translation.Track
+		if took := e.Translation.Took; took != nil {
+			t.slice(name, traceEvent{Name: "translate", Category: ledger.TranslationSegment, At: e.T - *took, Length: took})
+		}
+		t.mark(name, e, e.Translation.Shown())
 	case ledger.TypeEdit:
 		t.mark("events", e, string(e.Edit.Kind))
 	case ledger.TypeConnect:

@@ -141,6 +141,7 @@ func findings(e *experiments.Experiment) (said []string) {
 	for _, f := range []struct{ metric, opening string }{
 		{ledger.WordToShown, "A word is shown %s ms after it ends"},
 		{experiments.FinalLatency, "Final text comes %s ms after speech ends"},
+		{ledger.TranslationTotal, "A translation comes %s ms after its sentence ends"},
 	} {
 		if median := e.Arms[0].Metrics[f.metric].P50; median != nil {
 			said = append(said, fmt.Sprintf(f.opening, report.ShortMillis(median))+changesIn(e, f.metric))

@@ -118,6 +118,9 @@ func Run(w io.Writer, path string) error {
 		}},
 		Run: r.view(0, 1, report.Millis), Command: runCommand(path, h), Facts: facts(h),
 	}
+	var translation report.Document
+	translation.Translation(s)
+	d.Sections[0].Tables = translation.Blocks
 	status := health.EndingOf(s).Status
 	d.Unsound = status == health.Failed || status == health.CutShort || s.Lost > 0
 	if s.Verdict != nil {
