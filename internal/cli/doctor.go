@@ -15,13 +15,13 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check everything before the show, with the flags you will use", Args: cobra.NoArgs}
-	format := formatFlag(cmd, "text", "json")
-	a.addRunFlags(cmd)
+	cmd := &cobra.Command{Use: "doctor", Short: "Check everything before the show, with the flags you will use"}
+	o := a.addListenFlags(cmd)
+	format := o.format
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var findings []doctor.Finding
 		failed := 0
-		doctor.Examine(cmd.Context(), &a.client, a.runOptions(cmd.Name(), live.Options{}), func(f doctor.Finding) {
+		found := func(f doctor.Finding) {
 			findings = append(findings, f)
 			if f.Verdict == doctor.Fail {
 				failed++
@@ -32,7 +32,10 @@ func (a *app) doctorCommand() *cobra.Command {
 					fmt.Fprint(a.stdout, report.Hanging(fmt.Sprintf("%20s", "→ "), f.Remedy))
 				}
 			}
-		})
+		}
+		run := a.runOptions(cmd.Name(), live.Options{Input: o.path})
+		doctor.Examine(cmd.Context(), &a.client, run, found)
+		a.examineOutputs(cmd.Context(), &o.outputs, run, found)
 		var err error
 		if *format == "json" {
 			err = printJSON(a.stdout, struct {

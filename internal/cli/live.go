@@ -40,30 +40,42 @@ func (a *app) addLiveFlags(cmd *cobra.Command) *liveOptions {
 	return o
 }
 
+// listenFlags are all the flags of live, which doctor takes too.
+type listenFlags struct {
+	*liveOptions
+	path   string
+	orDemo bool
+}
+
+func (a *app) addListenFlags(cmd *cobra.Command) *listenFlags {
+	o := &listenFlags{liveOptions: a.addLiveFlags(cmd)}
+	cmd.Flags().StringVar(&o.path, "input", "", "audio file to pace like a microphone, or - for stdin")
+	cmd.Flags().BoolVar(&o.orDemo, "or-demo", false, "with no microphone, caption a built-in fixture")
+	return o
+}
+
 func (a *app) liveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "live", Short: "Caption the microphone, a file or stdin, and account for every wait",
 		Example: "  captions live --device USB --language en\n  captions live --srt talk.srt --web\n  captions live --input talk.wav --format json",
 	}
-	o := a.addLiveFlags(cmd)
-	path := cmd.Flags().String("input", "", "audio file to pace like a microphone, or - for stdin")
-	orDemo := cmd.Flags().Bool("or-demo", false, "with no microphone, caption a built-in fixture")
+	o := a.addListenFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *path != "" {
-			if err := a.findInput(&o.run, *path); err != nil {
+		if o.path != "" {
+			if err := a.findInput(&o.run, o.path); err != nil {
 				return err
 			}
 		}
-		err := a.caption(cmd, o)
+		err := a.caption(cmd, o.liveOptions)
 		if !errors.Is(err, capture.ErrNoDevice) || a.settings.Device != "" {
 			return err
 		}
-		if !*orDemo {
+		if !o.orDemo {
 			return fmt.Errorf("%w; 'captions demo' needs none", err)
 		}
 		a.log.Warn().Msg("no microphone was found; captioning the built-in fixture " + demoFixture + " instead")
 		o.run.Input, o.run.Replay.Embedded = demoFixture, true
-		return a.caption(cmd, o)
+		return a.caption(cmd, o.liveOptions)
 	}
 	return cmd
 }

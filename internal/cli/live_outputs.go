@@ -76,6 +76,8 @@ func (o *outputFlags) files(run *live.Options, tracks []string) ([]outputFile, e
 			return nil, usagef("%s needs the name of a file, not %s", f.flag, f.path)
 		case run.Input != "" && !run.Replay.Embedded && sameFile(f.path, run.Input):
 			return nil, usagef("%s %s is the input; give the subtitles another name", f.flag, f.path)
+		case run.Config.Glossary != "" && sameFile(f.path, run.Config.Glossary):
+			return nil, usagef("%s %s is the glossary; give the subtitles another name", f.flag, f.path)
 		}
 		for _, other := range files {
 			if sameFile(f.path, other.path) {
@@ -139,7 +141,7 @@ func (a *app) openShow(o *outputFlags, options live.Options) (*show, error) {
 	for _, f := range files {
 		if err := s.attachFile(f); err != nil {
 			s.feed.Close()
-			return nil, fmt.Errorf("cannot write %s %s: %w; name another file", f.flag, f.path, err)
+			return nil, fmt.Errorf("%w; name another file", err)
 		}
 	}
 	for _, r := range relays {
@@ -155,6 +157,13 @@ func (a *app) openShow(o *outputFlags, options live.Options) (*show, error) {
 }
 
 func (s *show) attachFile(f outputFile) error {
+	if err := s.openFile(f); err != nil {
+		return fmt.Errorf("cannot write %s %s: %w", f.flag, f.path, err)
+	}
+	return nil
+}
+
+func (s *show) openFile(f outputFile) error {
 	warn := func(text string) { s.log.Warn().Msg(text) }
 	if f.format == subtitle.Text && !s.options.Unpaced {
 		current, err := subtitle.NewCurrent(f.path, f.track, warn)

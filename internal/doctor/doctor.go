@@ -44,6 +44,10 @@ type Finding struct {
 // Examine runs every check, and hands over each finding as it is made.
 func Examine(ctx context.Context, client *live.Client, o live.Options, found func(Finding)) {
 	devices := o.Config.Devices()
+	if o.Input != "" {
+		devices = nil
+		found(examineFile(o))
+	}
 	for _, device := range devices {
 		one := o
 		one.Config, _ = o.Config.With("device", device.Device) // it was checked among the others
@@ -54,7 +58,13 @@ func Examine(ctx context.Context, client *live.Client, o live.Options, found fun
 			found(f)
 		}
 	}
-	for _, f := range examineServer(ctx, client, o) {
+	if o.Config.Glossary != "" {
+		found(examineGlossary(o.Config.Glossary))
+	}
+	o.Input, o.Replay.Embedded, o.Discard = "a.wav", true, true
+	o.Settings = map[string]string{"fallback": "", "glossary": ""} // a fallback would hide a primary that is down
+	beside, o := examineFeatures(ctx, client, o)
+	for _, f := range append(beside, examineServer(ctx, client, o)...) {
 		found(f)
 	}
 	found(judgeDisk(record.Archive(o.Config).Dir))
@@ -120,8 +130,6 @@ func judgeCallbacks(run *ledger.Run) Finding {
 }
 
 func examineServer(ctx context.Context, client *live.Client, o live.Options) []Finding {
-	o.Input, o.Replay.Embedded, o.Discard = "a.wav", true, true
-	o.Settings = map[string]string{"fallback": ""} // one would hide a primary that is down
 	err := servers.Host{Executable: o.Program.Executable}.Verify(ctx, o.Config)
 	if err == nil {
 		err = client.Prepare(ctx, o)
