@@ -76,6 +76,26 @@ const (
 	lastSyllable = 96 * time.Millisecond
 )
 
+// partialGap returns the audio to let pass after p, before the next partial.
+func (s *Stream) partialGap(p *pass) time.Duration {
+	at := &s.progress
+	spaced := func(step, cost time.Duration, share float64) time.Duration {
+		return max(step, time.Duration(float64(cost)/share))
+	}
+	switch crowded := s.gate.crowded(); {
+	// The gate's queue already spaces passes that compete. To count the wait again would leave the cores idle.
+	case crowded && at.opened:
+		return spaced(partialStep, at.cost, crowdedShare)
+	case crowded:
+		return partialStep
+	case !at.opened:
+		return spaced(openingStep, p.spent, openingShare)
+	case p.kind >= phrasePass: // dearer than a partial, but no reason for a long gap
+		return spaced(partialStep, p.spent, openingShare)
+	}
+	return spaced(partialStep, p.spent, partialShare)
+}
+
 // run is the stream's goroutine. It holds s.mu except while it waits or works.
 func (s *Stream) run() {
 	defer close(s.done)

@@ -72,21 +72,11 @@ func (s *Stream) show(p *pass) {
 	if fresh {
 		at.shown, at.visible, at.shownAt = r.Text, words, p.end
 	}
-	step, share := partialStep, partialShare
-	if s.gate.crowded() {
-		share = crowdedShare
-	}
 	speech := duration(p.end - p.of.speechStart)
 	sure := func(w model.Word) bool { return w.Probability >= sureWord && w.Last < p.end-samples(openingStep) }
 	at.opened = at.opened || speech >= 2*opening || (at.shown != "" && speech >= opening) ||
 		slices.ContainsFunc(words, sure)
-	if !at.opened {
-		step, share = openingStep, openingShare
-	}
-	if p.kind >= phrasePass { // dearer than a partial, but no reason for a long gap
-		share = openingShare
-	}
-	at.due = p.end + samples(max(step, time.Duration(float64(p.spent)/share)))
+	at.due = p.end + samples(s.partialGap(p))
 	if fresh {
 		s.send(r, words)
 	}

@@ -231,6 +231,32 @@ func TestFinalsGoAheadOfOtherStreamsPartials(t *testing.T) {
 	})
 }
 
+func TestWaitingForACoreDoesNotAlsoPutOffTheNextPartial(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const streams, cost = 8, 60 * ms // a round of all takes 480 ms
+		cores := newGate(1)
+		var rigs []*rig
+		var playing sync.WaitGroup
+		for range streams {
+			r := newRig(t, StreamConfig{}, parts{decoder: &fakeDecoder{fixed: cost}, gate: cores})
+			rigs = append(rigs, r)
+			playing.Go(func() { r.play(new(script).say(20).pcm) })
+		}
+		playing.Wait()
+		for _, r := range rigs {
+			partials := r.partials()
+			if len(partials) < 8 {
+				t.Fatalf("a stream had %d partials", len(partials))
+			}
+			for i := 1; i < len(partials); i++ {
+				if gap := partials[i].Consumed - partials[i-1].Consumed; gap > 2*streams*cost {
+					t.Errorf("%v passed without a partial", gap)
+				}
+			}
+		}
+	})
+}
+
 func TestAQuickerModelMakesThePartialsAndNeverAFinal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		finals, partials := &fakeDecoder{rate: 0.2}, &fakeDecoder{fixed: 10 * ms}

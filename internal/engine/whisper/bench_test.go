@@ -43,6 +43,13 @@ func BenchmarkSteps(b *testing.B) {
 				return err
 			})
 		}
+		// One step for several tokens reads the weights once, as a batch across streams would at best.
+		for _, tokens := range []int{1, 2, 4} {
+			time(fmt.Sprintf("step_of_%d", tokens), func() error {
+				n.past = 4
+				return n.decode(b.Context(), text[:tokens], tokens)
+			})
+		}
 		m.Close()
 	}
 }
