@@ -139,15 +139,19 @@ func TestTerminalScrollsPhrasesAsWholeLines(t *testing.T) {
 		t.Errorf("the open line is not shown: %q", &out)
 	}
 	must(t, view.Show(end))
-	var scrolled []string
-	for line := range strings.Lines(out.String()) {
-		if _, text, drawn := strings.Cut(line, eraseLine); drawn && !strings.Contains(text, dim) {
-			scrolled = append(scrolled, text)
-		}
-	}
-	if got := strings.Join(scrolled, ""); got != "one two three\nfour five\n" {
+	if got := scrolled(out.String()); got != "one two three\nfour five\n" {
 		t.Errorf("scrolled %q", got)
 	}
+}
+
+// scrolled returns the lines of a terminal that are not redrawn.
+func scrolled(drawn string) (lines string) {
+	for line := range strings.Lines(drawn) {
+		if _, text, found := strings.Cut(line, eraseLine); found && !strings.Contains(text, dim) {
+			lines += text
+		}
+	}
+	return lines
 }
 
 // BenchmarkScreen reports the work per partial, which must not depend on -benchtime.

@@ -41,8 +41,8 @@ type screen struct {
 	names  map[string]string
 	// voice is the last that spoke before the blocks.
 	voice string
-	// cleared counts the words of open utterances that the operator took off the screen.
-	cleared map[int]int
+	// skipped counts the words of open utterances that have left the screen, and are not to come back.
+	skipped map[int]int
 
 	blocks []block
 	// rows holds the lines of the blocks, of which the first revealed have been shown.
@@ -86,11 +86,16 @@ func (s *screen) find(utterance int) int {
 
 // set replaces the text of an utterance.
 func (s *screen) set(now time.Duration, c ledger.Caption) {
-	if n := s.cleared[c.Utterance]; n > 0 {
+	i := s.find(c.Utterance)
+	if i >= 0 && s.hasPassed(i) && s.blocks[len(s.blocks)-1].Input != c.Input {
+		// Another input has pushed it off the screen, so its new words start again below.
+		s.skip(&s.blocks[i])
+		s.blocks[i].Utterance, s.blocks[i].Final, i = -1, true, -1
+	}
+	if n := s.skipped[c.Utterance]; n > 0 {
 		all := words(c.Text)
 		c.Text = join(all[min(n, len(all)):])
 	}
-	i := s.find(c.Utterance)
 	if i < 0 && c.Text == "" {
 		return
 	}
@@ -107,15 +112,30 @@ func (s *screen) set(now time.Duration, c ledger.Caption) {
 	s.fill(now)
 }
 
+// hasPassed reports whether all of a block has rolled off the screen.
+func (s *screen) hasPassed(i int) bool {
+	return !slices.ContainsFunc(s.rows[max(0, s.revealed-s.layout.Lines):], func(r row) bool {
+		return r.Text != "" && r.block <= i
+	})
+}
+
+// skip leaves the words of b out of its later texts.
+func (s *screen) skip(b *block) {
+	if s.skipped == nil {
+		s.skipped = map[int]int{}
+	}
+	s.skipped[b.Utterance] += len(words(b.Text))
+}
+
 // revise changes a final if it is still here.
 func (s *screen) revise(now time.Duration, c ledger.Caption) {
-	if i := s.find(c.Utterance); i >= 0 && s.cleared[c.Utterance] == 0 {
-		if slices.ContainsFunc(s.rows[max(0, s.revealed-s.layout.Lines):], func(r row) bool { return r.block == i }) {
-			s.set(now, c)
-			return
-		}
+	switch i := s.find(c.Utterance); {
+	case i < 0:
+	case s.hasPassed(i):
 		s.blocks[i].Caption = c
 		s.redraw(i)
+	default:
+		s.set(now, c)
 	}
 }
 
@@ -140,13 +160,11 @@ func (s *screen) redraw(from int) {
 
 // clear empties the screen. What an open utterance has said so far does not come back.
 func (s *screen) clear() {
-	cleared := map[int]int{}
-	for _, b := range s.blocks {
-		if !b.Final {
-			cleared[b.Utterance] = s.cleared[b.Utterance] + len(words(b.Text))
+	for i := range s.blocks {
+		if !s.blocks[i].Final {
+			s.skip(&s.blocks[i])
 		}
 	}
-	s.cleared = cleared
 	s.drop(len(s.blocks))
 	s.rows, s.revealed = nil, 0
 }
@@ -154,7 +172,9 @@ func (s *screen) clear() {
 // drop forgets the first n blocks.
 func (s *screen) drop(n int) {
 	for _, b := range s.blocks[:n] {
-		s.voice = cmp.Or(b.Speaker, s.voice)
+		if s.voice = cmp.Or(b.Speaker, s.voice); b.Final {
+			delete(s.skipped, b.Utterance)
+		}
 	}
 	s.blocks = slices.Delete(s.blocks, 0, n)
 	for i := range s.rows {
