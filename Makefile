@@ -75,6 +75,8 @@ bench: setup .tools/bench/ready
 ifdef TALKS
 	@scripts/need.sh ffmpeg
 	.tools/bench/bin/python -m bench.talks "$(TALKS)" $(ARGS)
+else ifdef STREAMS
+	.tools/bench/bin/python -m bench.capacity "$(STREAMS)" $(ARGS)
 else
 	.tools/bench/bin/python -m bench "$(CLIPS)" $(ARGS)
 endif

@@ -7,7 +7,7 @@ import time
 from array import array
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypedDict
 
 import psutil
@@ -26,7 +26,7 @@ host, port, model, settings = sys.argv[1:]
 if settings == "fast":
     Model.transcribe = functools.partialmethod(Model.transcribe, beam_size=1, temperature=0.0)
 TranscriptionServer().run(host, port=int(port), backend="faster_whisper", single_model=True,
-    faster_whisper_custom_model_path=model, max_connection_time=86400)
+    faster_whisper_custom_model_path=model, max_connection_time=86400, max_clients=256)
 """
 BLOCK_SAMPLES = {"defaults": 4096, "fast": 1024}  # the first is its own client's
 # It has no silence endpoint. The nearest thing is to finalize when a pass first adds nothing.
@@ -126,11 +126,15 @@ def drain(socket: ClientConnection, transcript: Transcript, pid: int, block: int
     return sent_s
 
 
-def main(python: str, model: str, language: str, settings: str) -> None:
+def serve(python: str, model: str, settings: str) -> AbstractContextManager[servers.Server]:
     command = [python, "-c", SERVER, servers.HOST, "{port}", model, settings]
     threads = {"OMP_NUM_THREADS": str(min(os.cpu_count() or 1, 4))}  # CTranslate2's own choice
+    return servers.serve("bench-whisperlive", command, threads)
+
+
+def main(python: str, model: str, language: str, settings: str) -> None:
     transcript, block = Transcript(), BLOCK_SAMPLES[settings]
-    with servers.serve("bench-whisperlive", command, threads) as server:
+    with serve(python, model, settings) as server:
         warm_up(server, settings)
         with ThreadPoolExecutor(1) as pool, session(server, language, settings) as socket:
             listener: Future[None] = pool.submit(listen, socket, transcript)
