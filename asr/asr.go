@@ -34,6 +34,8 @@ type Options struct {
 	VADThreshold    float64
 	// ClientEndpoint means that the caller ends utterances, by calling Force.
 	ClientEndpoint bool
+	// Speakers asks a server that can to label voices.
+	Speakers bool
 
 	MaxLag     time.Duration
 	Wait       bool
@@ -127,6 +129,13 @@ type Earlier struct {
 	// PCM is at 16 kHz, and Text is all that it says.
 	PCM            []float32
 	Text, Language string
+}
+
+// setSpeakers says whether the server has been asked to label voices.
+func (i *Info) setSpeakers(asked bool) {
+	if asked {
+		i.Effective["speakers"] = "server"
+	}
 }
 
 // Audio is one chunk.

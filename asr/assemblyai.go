@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"captions/transport"
 )
 
@@ -36,6 +38,9 @@ func (a *assembly) Prepare(target *transport.Target) {
 	}
 	if words := o.HotWords(); len(words) > 0 {
 		query.Set("keyterms_prompt", encodeJSON(words))
+	}
+	if o.Speakers {
+		query.Set("speaker_labels", "true")
 	}
 	a.maxSpeed = 1.25 // a faster backlog is refused
 	setKey(target, "", o.Key)
@@ -99,6 +104,7 @@ func (a *assembly) Parse(m transport.Message) error {
 		return ErrDone
 	case reply.Type == "Turn" && reply.Order != nil:
 		r := a.Timed(Result{Utterance: *reply.Order, Text: reply.Transcript}, reply.Words, time.Millisecond)
+		r.Speaker = speakerIn(gjson.GetBytes(m.Data, "speaker_label"))
 		// With formatting on, a turn ends twice, and the second time counts.
 		r.Final = reply.EndOfTurn && (reply.Formatted || r.Text == "" || a.query.Get("format_turns") != "true")
 		if !r.Final && len(reply.Words) > 0 {
@@ -119,6 +125,7 @@ func (a *assembly) Parse(m transport.Message) error {
 
 func (a *assembly) becomeReady() {
 	a.Ready()
+	a.info.setSpeakers(a.query.Get("speaker_labels") == "true")
 	a.info.Model = a.query.Get("speech_model")
 	a.info.Effective["model"], a.info.Effective["prompt"] = a.info.Model, a.Options.Prompt
 	ms, err := strconv.Atoi(a.query.Get("max_turn_silence"))

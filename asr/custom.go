@@ -134,6 +134,9 @@ func (c *custom) result(message gjson.Result) {
 	} else if text.Type != gjson.String {
 		whole = false // a bare mark of finality ends the text that is showing
 	}
+	if c.p.Speaker != "" {
+		r.Speaker = speakerIn(message.Get(c.p.Speaker))
+	}
 	if c.p.Words != "" {
 		r = c.Timed(r, c.words(message.Get(c.p.Words)), time.Second)
 	}
@@ -159,7 +162,7 @@ func (c *custom) words(list gjson.Result) []TimedWord {
 	var words []TimedWord
 	list.ForEach(func(_, w gjson.Result) bool {
 		start, end := c.inSeconds(w.Get(c.p.WordStart)), c.inSeconds(w.Get(c.p.WordEnd))
-		words = append(words, TimedWord{w.Get(c.p.WordText).Str, start, end})
+		words = append(words, TimedWord{w.Get(c.p.WordText).Str, start, end, speakerIn(w.Get(c.p.WordSpeaker))})
 		return len(words) < maxWords
 	})
 	return words
@@ -179,7 +182,7 @@ func (c *custom) place(r *Result, at *time.Duration) {
 func (c *custom) show(r Result, whole bool) {
 	if !whole {
 		r.Text, r.Words = clip(c.soFar.Text+r.Text, maxText), appendWords(c.soFar.Words, r.Words)
-		r.Start = cmp.Or(c.soFar.Start, r.Start)
+		r.Start, r.Speaker = cmp.Or(c.soFar.Start, r.Start), cmp.Or(r.Speaker, c.soFar.Speaker)
 	}
 	c.soFar = r
 	if !r.Final {

@@ -64,6 +64,9 @@ type Custom struct {
 	WordText  string `toml:"word-text"`
 	WordStart string `toml:"word-start"`
 	WordEnd   string `toml:"word-end"`
+	// Speaker is the path of a result's label for the voice, and WordSpeaker that within a word, by default speaker.
+	Speaker     string `toml:"speaker"`
+	WordSpeaker string `toml:"word-speaker"`
 	// Sequence is the path of a number that rises by one with each result.
 	Sequence string `toml:"sequence"`
 	// Error is the path of an error's text. It is fatal unless the condition Retry holds.
@@ -158,10 +161,11 @@ func (c Custom) check() (customProtocol, error) {
 	if c.Final == "" {
 		m.add("final", `is missing; give the condition that marks a final, such as "is_final" or "type == final"`)
 	}
-	if c.Words == "" && c.WordText+c.WordStart+c.WordEnd != "" {
+	if c.Words == "" && c.WordText+c.WordStart+c.WordEnd+c.WordSpeaker != "" {
 		m.add("words", `is missing; give the path of the array of words, such as "result.words"`)
 	}
 	c.WordText, c.WordStart, c.WordEnd = cmp.Or(c.WordText, "word"), cmp.Or(c.WordStart, "start"), cmp.Or(c.WordEnd, "end")
+	c.WordSpeaker = cmp.Or(c.WordSpeaker, "speaker")
 	if c.Audio != "" && strings.Count(c.Audio, "{audio}") != 1 {
 		m.add("audio", "must hold {audio} once; leave it out to send binary frames")
 	}
@@ -188,6 +192,8 @@ func (c Custom) check() (customProtocol, error) {
 	m.path("word-text", c.WordText)
 	m.path("word-start", c.WordStart)
 	m.path("word-end", c.WordEnd)
+	m.path("speaker", c.Speaker)
+	m.path("word-speaker", c.WordSpeaker)
 	m.path("sequence", c.Sequence)
 	m.path("error", c.Error)
 	p := customProtocol{

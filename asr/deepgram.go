@@ -46,12 +46,16 @@ func (d *deepgram) Prepare(target *transport.Target) {
 		hotWords = "keyterm"
 	}
 	setKey(target, "Token ", o.Key)
-	d.query = setDefaults(target, deepgramapi.Path, url.Values{
+	query := url.Values{
 		"encoding": {"linear16"}, "sample_rate": {"16000"}, "channels": {"1"}, "interim_results": {"true"},
 		"punctuate": {"true"}, "model": {model}, "language": {o.LanguageCode()}, hotWords: o.HotWords(),
 		"endpointing":      {milliseconds(max(silence, 10*time.Millisecond))},
 		"utterance_end_ms": {milliseconds(min(silence+time.Second, 5*time.Second))},
-	})
+	}
+	if o.Speakers {
+		query.Set("diarize", "true")
+	}
+	d.query = setDefaults(target, deepgramapi.Path, query)
 	target.OnAnswer = func(header http.Header) {
 		d.genuine, d.model = header.Get(deepgramapi.HeaderRequestID) != "", header.Get(deepgramapi.HeaderModel)
 	}
@@ -68,6 +72,7 @@ func (d *deepgram) Hello() {
 
 func (d *deepgram) becomeReady() {
 	d.Ready()
+	d.info.setSpeakers(d.diarizes())
 	if language := d.query.Get("language"); language != "" {
 		d.info.Effective["language"] = language
 	}
@@ -79,6 +84,8 @@ func (d *deepgram) becomeReady() {
 		d.info.Effective["model"], d.info.Effective["prompt"] = d.info.Model, d.Options.Prompt
 	}
 }
+
+func (d *deepgram) diarizes() bool { return strings.EqualFold(d.query.Get("diarize"), "true") }
 
 func (d *deepgram) End() { d.SendJSON(deepgramapi.Control{Type: deepgramapi.TypeCloseStream}) }
 
@@ -135,6 +142,11 @@ func (d *deepgram) Parse(m transport.Message) error {
 func (d *deepgram) window(reply deepgramReply) {
 	best, to := reply.Channel.Alternatives[0], reply.Start+reply.Duration
 	text := cleanText(best.Transcript)
+	if d.imitation && !d.diarizes() { // it calls every word speaker 0's when it does not tell voices apart
+		for i := range best.Words {
+			best.Words[i].Speaker = ""
+		}
+	}
 	if !d.imitation && text != "" && to <= d.frozenTo {
 		return // a repeat
 	}

@@ -80,7 +80,9 @@ func sherpaWords(tokens []string, times []float64, origin float64) []TimedWord {
 			part, _ := hex.DecodeString(strings.TrimSuffix(digits, ">")) // of a character
 			token = string(part)
 		}
-		timed[i] = TimedWord{strings.ReplaceAll(token, "▁", " "), origin + times[i], origin + times[i] + tokenFrame}
+		timed[i] = TimedWord{
+			Text: strings.ReplaceAll(token, "▁", " "), Start: origin + times[i], End: origin + times[i] + tokenFrame,
+		}
 	}
 	return joinTokens(timed)
 }

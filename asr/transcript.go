@@ -139,7 +139,7 @@ func (t *transcript) note(n Note) { t.report(Event{Kind: Notice, Note: n}) }
 // plausible bounds a result's text, and removes figures that cannot be true.
 func plausible(r Result) Result {
 	r.Text, r.Language, r.Reason = cleanText(r.Text), clip(r.Language, 32), clip(r.Reason, 32)
-	r.Words, r.Speaker = plausibleWords(r.Words.All()), clip(r.Speaker, 64)
+	r.Words, r.Speaker = plausibleWords(r.Words.All()), cleanLabel(r.Speaker)
 	if r.Text == "" {
 		r.Words = nil
 	}

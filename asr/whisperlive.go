@@ -51,6 +51,7 @@ type whisperLive struct {
 
 type liveSegment struct {
 	Start, End, Text string
+	Speaker          string
 	Completed        bool
 	Words            []TimedWord
 }
@@ -74,9 +75,10 @@ func (w *whisperLive) Hello() {
 		Words    bool     `json:"word_timestamps"`
 		Prompt   string   `json:"initial_prompt,omitempty"`
 		Detector detector `json:"vad_parameters"`
+		Speakers bool     `json:"enable_diarization,omitempty"`
 	}{
 		rand.Text(), language, "transcribe", cmp.Or(o.Model, "small"), true, true, o.Prompt,
-		detector{cmp.Or(o.VADThreshold, 0.5)},
+		detector{cmp.Or(o.VADThreshold, 0.5)}, o.Speakers,
 	})
 }
 
@@ -148,6 +150,7 @@ func (w *whisperLive) becomeReady() {
 		"language": o.Language, "model": o.Model, "prompt": o.Prompt,
 		"vad-threshold": fmt.Sprint(cmp.Or(o.VADThreshold, 0.5)),
 	}}
+	w.info.setSpeakers(o.Speakers)
 }
 
 func (w *whisperLive) takePass(segments []liveSegment) error {
@@ -198,7 +201,7 @@ func (w *whisperLive) takeSegment(s liveSegment, start, end float64) {
 			w.promoted = w.promoted[known:]
 		}
 	}
-	r.Words = w.locateWords(s.Words, time.Second)
+	r.Words, r.Speaker = w.locateWords(s.Words, time.Second), s.Speaker
 	w.shownTo = max(w.shownTo, *r.End)
 	if s.Completed {
 		w.completed = end

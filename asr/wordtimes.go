@@ -22,14 +22,26 @@ type TimedWord struct {
 	Text  string  `json:"text"`
 	Start float64 `json:"start"`
 	End   float64 `json:"end"`
+	// Speaker is the server's label for the voice, if it has one.
+	Speaker string `json:"speaker,omitempty"`
 }
 
 // UnmarshalJSON reads the spellings that servers use: the text under
-// "punctuated_word", "text" or "word", and times as numbers or strings.
+// "punctuated_word", "text" or "word", and times and the "speaker" as numbers or strings.
 func (w *TimedWord) UnmarshalJSON(data []byte) error {
-	fields := gjson.GetManyBytes(data, "punctuated_word", "text", "word", "start", "end")
-	*w = TimedWord{cmp.Or(fields[0].Str, fields[1].Str, fields[2].Str), timeIn(fields[3]), timeIn(fields[4])}
+	fields := gjson.GetManyBytes(data, "punctuated_word", "text", "word", "start", "end", "speaker")
+	*w = TimedWord{
+		cmp.Or(fields[0].Str, fields[1].Str, fields[2].Str), timeIn(fields[3]), timeIn(fields[4]), speakerIn(fields[5]),
+	}
 	return nil
+}
+
+// speakerIn returns "" for a value that is no label, and for AssemblyAI's word for that.
+func speakerIn(value gjson.Result) string {
+	if value.Type != gjson.String && value.Type != gjson.Number || value.Str == "UNKNOWN" {
+		return ""
+	}
+	return value.String()
 }
 
 // timeIn returns -1, which is no position, for a value that is missing or not a number.
@@ -56,7 +68,9 @@ func (c *clock) locateWords(words []TimedWord, unit time.Duration) *ledger.Words
 	for _, w := range words[:min(len(words), maxWords)] {
 		start, end := c.Locate(w.Start, unit), c.Locate(w.End, unit)
 		if start != nil && end != nil && w.Start <= w.End {
-			located = append(located, ledger.Word{Text: w.Text, Start: ledger.ToMicros(*start), End: ledger.ToMicros(*end)})
+			located = append(located, ledger.Word{
+				Text: w.Text, Start: ledger.ToMicros(*start), End: ledger.ToMicros(*end), Speaker: w.Speaker,
+			})
 		}
 	}
 	return plausibleWords(located)
@@ -66,7 +80,7 @@ func (c *clock) locateWords(words []TimedWord, unit time.Duration) *ledger.Words
 func (c *clock) locateDetail(d ledger.Detail) ledger.Detail {
 	var words []TimedWord
 	for _, w := range d.Words.All() {
-		words = append(words, TimedWord{w.Text, float64(w.Start), float64(w.End)})
+		words = append(words, TimedWord{w.Text, float64(w.Start), float64(w.End), w.Speaker})
 	}
 	d.Words = c.locateWords(words, time.Microsecond)
 	if d.Passes != nil && !c.plausiblePasses(*d.Passes) {
@@ -87,7 +101,7 @@ func plausibleWords(words []ledger.Word) *ledger.Words {
 	var last ledger.Word
 	room := maxText
 	for _, w := range words[:min(len(words), maxWords)] {
-		w.Text = clip(w.Text, maxRemark)
+		w.Text, w.Speaker = clip(w.Text, maxRemark), cleanLabel(w.Speaker)
 		if strings.TrimSpace(w.Text) == "" || w.End < w.Start || w.Start < 0 || w.End < last.Start {
 			continue
 		}
@@ -102,6 +116,8 @@ func plausibleWords(words []ledger.Word) *ledger.Words {
 	}
 	return &kept
 }
+
+func cleanLabel(speaker string) string { return strings.TrimSpace(clip(speaker, 64)) }
 
 // appendWords joins two runs of words without changing either.
 func appendWords(a, b *ledger.Words) *ledger.Words {

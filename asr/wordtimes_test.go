@@ -92,7 +92,7 @@ func TestPassesCountOnlyIfAllCanBeTrue(t *testing.T) {
 
 func TestAMarkDoesNotLengthenItsWord(t *testing.T) {
 	c := clock{rate: usualRate, given: 10 * usualRate}
-	words := c.locateWords(joinTokens([]TimedWord{{" late", 1, 2}, {".", 2, 5}}), time.Second).All()
+	words := c.locateWords(joinTokens([]TimedWord{{" late", 1, 2, ""}, {".", 2, 5, ""}}), time.Second).All()
 	if len(words) != 1 || words[0].Text != " late." || words[0].End.Duration() != 2*time.Second {
 		t.Errorf("got %+v", words)
 	}
