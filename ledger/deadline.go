@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -41,6 +42,9 @@ func sum(works []work) (total work) {
 
 // decoding accumulates a Deadline.
 type decoding struct {
+	// cutStart is the start of a final that was cut between speakers. Its one decode counts with its last part.
+	cutStart *Micros
+
 	cold    *Micros
 	times   tally
 	worst   Micros
@@ -54,6 +58,11 @@ func (d *decoding) add(h *Header, e Event) {
 	if text == nil || text.Compute == nil || text.Error != "" || e.T < 0 || e.T/minute > longestRun {
 		return
 	}
+	start := cmp.Or(d.cutStart, text.Start)
+	if d.cutStart = nil; text.Reason == EndedBySpeaker {
+		d.cutStart = start
+		return
+	}
 	if d.cold == nil && !h.Warm {
 		d.cold = text.Compute
 		return
@@ -62,10 +71,10 @@ func (d *decoding) add(h *Header, e Event) {
 	if *text.Compute > d.worst {
 		d.worst, d.worstAt = *text.Compute, e.T
 	}
-	if e.Type == TypeFinal && text.Start != nil && text.End != nil {
+	if e.Type == TypeFinal && start != nil && text.End != nil {
 		i := int(e.T / minute)
 		d.minutes = append(d.minutes, make([]work, max(0, i+1-len(d.minutes)))...)
-		d.minutes[i] = sum([]work{d.minutes[i], {*text.Compute, *text.End - *text.Start}})
+		d.minutes[i] = sum([]work{d.minutes[i], {*text.Compute, *text.End - *start}})
 	}
 }
 

@@ -81,6 +81,9 @@ const (
 	EndedBySilence = "silence"
 	EndedByFlush   = "flush"  // the input ended
 	EndedByLength  = "length" // cut while the speaker went on
+	// EndedBySpeaker means that the client cut a final where another voice took over. The next
+	// final has the rest, and the two share the stamps of one result.
+	EndedBySpeaker = "speaker"
 )
 
 // Text is a partial or a final. A blank final takes back the partials before

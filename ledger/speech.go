@@ -51,12 +51,14 @@ func (m *speechMatcher) match(t *timeline, u *turn) speech {
 	if final.Start == nil && u.first.Text != nil {
 		s.spans = withoutEarlierSounds(s.spans, u.first.audioLimit(t), silence)
 	}
+	// After a cut there was no wait for an endpoint, and the speech that follows has had its first text.
+	cut := final.Reason == EndedByLength || final.Reason == EndedBySpeaker
 	if len(s.spans) > 0 {
 		first, last := s.spans[0], s.spans[len(s.spans)-1]
 		if first.start >= m.shown && first.start >= s.from-edgeTolerance {
 			s.start = &first.start
 		}
-		if final.Reason != EndedByLength && last.end <= min(limit, s.to+edgeTolerance) {
+		if !cut && last.end <= min(limit, s.to+edgeTolerance) {
 			s.end = &last.end
 		}
 		s.from = valueOr(s.start, max(s.from, first.start))
@@ -64,7 +66,7 @@ func (m *speechMatcher) match(t *timeline, u *turn) speech {
 	}
 	m.claimed = max(m.claimed, s.to)
 	m.shown = m.claimed
-	if final.Reason == EndedByLength {
+	if cut {
 		m.shown = max(m.shown, limit)
 	}
 	return s

@@ -63,6 +63,9 @@ func (c *Client) Prepare(ctx context.Context, o Options) error {
 	if err == nil {
 		err = c.start(ctx, &o, chosen)
 	}
+	if err == nil {
+		err = o.prepareVoices(ctx, set)
+	}
 	if err != nil {
 		return err
 	}
@@ -91,6 +94,9 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	if o.Input == "-" {
 		// Opening stdin waits for audio, and whoever writes it may be waiting for us.
 		if err := c.start(starting, &o, chosen); err != nil {
+			return nil, err
+		}
+		if err := o.prepareVoices(starting, set); err != nil {
 			return nil, err
 		}
 		o.Log.Info().Msg("listening for audio on stdin")
@@ -124,6 +130,11 @@ func (c *Client) Run(ctx context.Context, o Options) (*ledger.Run, error) {
 	o.member.share(&cfg)
 	editor.join(&cfg)
 	translation.join(&cfg)
+	stopLabels, err := o.labelSpeakers(starting, set, &cfg)
+	if err != nil {
+		return nil, err
+	}
+	defer stopLabels()
 	conn, err := pipeline.Connect(starting, cfg)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err) // a context that has ended is no fault of the server's

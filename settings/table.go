@@ -51,6 +51,8 @@ type Values struct {
 	Columns, Lines, Stability int
 	MinDisplay, Offset        time.Duration
 
+	Speakers Speakers
+
 	Archive, LogLevel string
 
 	Translation Translation
@@ -341,6 +343,11 @@ var Table = append([]Setting{
 		Name: "stability", Group: GroupSubtitles, InEffect: AnyServer, Default: "0", Sweep: []string{"0", "1", "2", "3"},
 		Help: "further partials that must agree on a word before it is shown; more is steadier, and later",
 		kind: integer("partials", 0, 3, func(v *Values) *int { return &v.Stability }),
+	},
+	{
+		Name: "speakers", Group: GroupSubtitles, Segment: ledger.Recognition, Default: "off", Sweep: []string{"off", "auto"},
+		Help: "label who speaks: auto or the number of speakers does it here, and server asks the server",
+		kind: speakers(func(v *Values) *Speakers { return &v.Speakers }),
 	},
 	{
 		Name: "glossary", Group: GroupSubtitles, InEffect: AnyServer, Fixed: true,

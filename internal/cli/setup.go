@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"captions/capture"
 	"captions/internal/engine"
@@ -23,8 +24,14 @@ func (a *app) setupCommand() *cobra.Command {
 	runtimeOnly := cmd.Flags().Bool("runtime-only", false, "leave out the Whisper model")
 	retime := cmd.Flags().Bool("retime", false, "time this machine again, for --preset auto")
 	a.addSettings(cmd, settings.GroupModel)
+	var subtitleFlags pflag.FlagSet
+	addSettingFlags(&subtitleFlags, settings.GroupSubtitles)
+	cmd.Flags().AddFlag(subtitleFlags.Lookup("speakers")) // it has a model of its own
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		files, preset, err := a.setup(cmd.Context(), *runtimeOnly, *retime)
+		if err == nil && a.settings.Speakers.Local {
+			err = engine.SetupVoices(cmd.Context(), a.host().EngineConfig(a.settings))
+		}
 		if err != nil {
 			return err
 		}

@@ -40,5 +40,10 @@ func RepairCache(ctx context.Context, cfg Config) error {
 			err = errors.Join(err, failure)
 		}
 	}
+	cfg.scrutiny = assets.Thorough
+	if _, _, fault := installVoices(ctx, cfg, true); assets.Damaged(fault) {
+		cfg.Repair = true
+		err = errors.Join(err, SetupVoices(ctx, cfg))
+	}
 	return err
 }

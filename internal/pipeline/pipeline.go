@@ -63,6 +63,9 @@ type Config struct {
 	// gives each text its number and its speaker among them, on its way into the ledger.
 	Begin func() time.Time
 	Label func(*ledger.Text)
+	// Speakers, if set, labels a final that the server has not, and cuts it where the voice
+	// changes. end is the end of its audio. Later text waits meanwhile.
+	Speakers func(final ledger.Text, end ledger.Micros) []ledger.Text
 	// Pause, if set, keeps audio out of the run.
 	Pause *Pause
 	// Revise, if set, returns the events that take the place of each, before the fold. It must not block.
@@ -169,6 +172,7 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 	c.recorder.Reference(c.cfg.Reference)
 	c.backlog = newBacklog(c.recorder, &c.cfg)
 	c.transcript = transcript{recorder: c.recorder, label: c.cfg.Label, open: map[int]ledger.Text{}}
+	c.transcript.speakers.label = c.cfg.Speakers
 	c.machine.Start(c.recorder)
 
 	var end ledger.End

@@ -54,7 +54,7 @@ func (c *Conn) receiveText(r asr.Result, at time.Time) {
 	if r.Final && r.Reason == "" && c.sender.ended.Load() && !endpointWasDue {
 		r.Reason = ledger.EndedByFlush
 	}
-	c.transcript.add(r, at)
+	c.transcript.add(r, at, pause)
 	c.understood = c.understood || r.Text != ""
 
 	end := cmp.Or(r.End, r.Endpoint, r.Consumed)

@@ -159,6 +159,9 @@ func serverSettings(s *servers.Recognizer, info asr.Info) map[string]string {
 	effective["transport"], effective["tls"] = string(s.Target.Kind), strconv.FormatBool(s.Target.Secure())
 	effective["connection"], effective["endpoint"] = "reuse", "server"
 	maps.Copy(effective, info.Effective)
+	if !set.Speakers.Server { // which only the server can report
+		effective["speakers"] = set.Text("speakers")
+	}
 	if s.PerUtterance {
 		effective["connection"] = set.Connection
 	}

@@ -90,6 +90,7 @@ func configure(set settings.Set, keyVariable string) (*Recognizer, error) {
 	s.Options = engine.StreamConfigOf(set)
 	s.Options.Language, s.Options.Wait = withScript(set.Language), set.OnLag == "wait"
 	s.Options.ClientEndpoint = s.Dialect.Batch || set.Endpoint == "client" && s.Dialect.CanForce
+	s.Options.Speakers = set.Speakers.Server
 	if set.Given("model") {
 		s.Options.Model = set.Model
 	}
