@@ -14,6 +14,17 @@ func stamped(edit func(at Micros, s *Stamps)) func(*story) {
 	return func(s *story) { s.edit = edit }
 }
 
+func monitorSilentAfter(last Micros) func(*story) {
+	return func(s *story) {
+		s.header.Input.Monitor = true
+		s.edit = func(at Micros, s *Stamps) {
+			if at > last {
+				s.Peak = 0
+			}
+		}
+	}
+}
+
 func sentences(p pace) func(*story) {
 	return func(s *story) { s.sentence(1000, p).sentence(5000, p).sentence(9000, p) }
 }
@@ -70,6 +81,7 @@ func TestEachDiagnosisIsProvokedAndStaysQuiet(t *testing.T) {
 		{"overflows", "overflowed in 1 of", stamped(func(_ Micros, s *Stamps) { s.Blocks.Overflows = []int{3} }), rhythm(320, 200)},
 		{"wrong-rate", "14679 frames a second", rhythm(320, 218), rhythm(320, 201)},
 		{"all-zero", "muted", stamped(func(_ Micros, s *Stamps) { s.Peak = 0 }), stamped(func(_ Micros, s *Stamps) { s.Peak = 1e-4 })},
+		{"all-zero", "nothing playing", monitorSilentAfter(-1), monitorSilentAfter(second)},
 		{"clipping", "gain", stamped(func(_ Micros, s *Stamps) { s.Clipped = 80 }), stamped(func(_ Micros, s *Stamps) { s.Clipped = 2 })},
 		{"rising-lag", "recognition is slower than speech", lag(func(at Micros) Micros { return at / 4 }), lag(func(at Micros) Micros { return at % (2 * second) })},
 		{"rising-lag", "Lag keeps rising", lag(func(at Micros) Micros { return at / 4 }), lag(func(Micros) Micros { return 2 * second })},

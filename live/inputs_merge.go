@@ -2,7 +2,6 @@ package live
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -129,7 +128,7 @@ func (m *merger) whole(u Update) Update {
 		case in.end.Error != "":
 			// Its ledger has ended, but whoever watches must go on being told.
 			gone := ledger.Outage{
-				Input: in.name, Part: ledger.PartInput, Cause: fmt.Sprintf("it is no longer captioned: %s", in.end.Error),
+				Input: in.name, Part: ledger.PartInput, Cause: "it is no longer captioned: " + in.end.Error,
 				Start: in.endedAt, Length: m.now.Millis() - in.endedAt,
 			}
 			all.Alarms, all.Outages = append(all.Alarms, gone.Diagnosis()), append(all.Outages, gone)

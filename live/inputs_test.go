@@ -104,7 +104,8 @@ func TestOverlappingInputsAreBothCaptionedAndArchived(t *testing.T) {
 				t.Fatal(err)
 			}
 			loaded, err := kept.LoadTalk(subject.Path)
-			if err != nil || len(loaded.Others) != 1 || !reflect.DeepEqual(loaded.Others[0].Utterances, call.Utterances) {
+			if err != nil || len(loaded.Others) != 1 ||
+				!reflect.DeepEqual(loaded.Others[0].Utterances, call.Utterances) {
 				t.Errorf("%s is %+v, %v", ref, loaded, err)
 			}
 		}

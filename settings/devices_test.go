@@ -23,3 +23,10 @@ func TestDevices(t *testing.T) {
 		}
 	}
 }
+
+func TestConfigFileListsDevices(t *testing.T) {
+	set := mustLoad(t, t.TempDir(), `device = ["Host=USB, left", "system"]`)
+	if got := set.Devices(); !slices.Equal(got, []NamedDevice{{"Host", "USB, left"}, {"", "system"}}) {
+		t.Errorf("%q", got)
+	}
+}

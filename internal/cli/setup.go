@@ -81,6 +81,9 @@ func (a *app) setup(ctx context.Context, runtimeOnly, retime bool) (files engine
 	return files, preset, err
 }
 
+const systemHint = `--device system captions what this computer plays. For both sides of a call:
+  captions live --device Me=default --device Call=system`
+
 func (a *app) devicesCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "devices", Short: "List the audio inputs", Args: cobra.NoArgs}
 	format := formatFlag(cmd, "table", "json")
@@ -109,8 +112,7 @@ func (a *app) devicesCommand() *cobra.Command {
 		}
 		err = report.Table(a.stdout, []string{"index", "name", "host API", "default", "channels", "rate"}, rows, 4)
 		if err == nil && !*outputs {
-			_, err = fmt.Fprintln(a.stdout, "--device system captions what this computer plays. For both sides of a call:\n"+
-				"  captions live --device Me=default --device Call=system")
+			_, err = fmt.Fprintln(a.stdout, systemHint)
 		}
 		return err
 	}
