@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // maxFFmpegMessage bounds, in bytes, how much of ffmpeg's complaint is quoted.
@@ -20,6 +22,9 @@ const maxFFmpegMessage = 400
 // longestJump, in seconds, is the most that the clock of a broadcast stream is
 // believed to jump. Beyond it, ffmpeg takes the clock to have been reset.
 const longestJump = "600"
+
+// selfContained lists ffmpeg's readers that open no other file, as those of playlists do.
+const selfContained = "aac,ac3,aiff,amr,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 
 // openWithFFmpeg has ffmpeg turn the input into a WAV stream at its own rate
 // and channel count, which is then read like any other. head is the start of stream.
@@ -42,6 +47,9 @@ func (f *File) openWithFFmpeg(stream io.Reader, head []byte, found content) erro
 	contents := f.probe(head, "-show_format", "-show_streams")
 	if err := f.chooseTrack(contents.audioTracks()); err != nil {
 		return err
+	}
+	if f.path != "" {
+		f.claimed = time.Duration(min(contents.Format.Duration, math.MaxInt32) * float64(time.Second))
 	}
 	filter := "aresample=async=1" // fills a jump of the clock with silence
 	start, known := f.trackStart(contents, head)
@@ -71,7 +79,11 @@ func (f *File) inputArgs() []string {
 	if f.path != "" {
 		input = "file:" + f.path
 	}
-	return []string{"-v", "error", "-protocol_whitelist", "file,pipe", "-i", input}
+	args := []string{"-v", "error", "-protocol_whitelist", "file,pipe"}
+	if f.untrusted {
+		args = append(args, "-format_whitelist", selfContained)
+	}
+	return append(args, "-i", input)
 }
 
 func (f *File) startFFmpeg(cmd *exec.Cmd, stream io.Reader) (*bufio.Reader, error) {
@@ -114,6 +126,8 @@ func (f *File) ffmpegOutcome(exit error, log io.ReaderAt) error {
 	text, _ := io.ReadAll(io.NewSectionReader(log, 0, maxFFmpegMessage))
 	message := strings.Join(strings.Fields(string(text)), " ")
 	switch {
+	case exit != nil && strings.Contains(message, "not on whitelist") && f.untrusted:
+		return errors.New("this kind of file is not accepted; convert it to WAV, FLAC, MP3, MP4, Ogg or WebM")
 	case exit != nil && strings.Contains(message, "matches no streams") && f.track > 1:
 		return fmt.Errorf("this %s has no audio track %d", f.foreign, f.track)
 	case exit != nil && strings.Contains(message, "matches no streams"):

@@ -31,6 +31,10 @@ type FileConfig struct {
 
 	// Track picks an audio track, and Channel one of its channels. They count from 1.
 	Track, Channel int
+
+	// Untrusted admits only containers that hold their own audio, so that a
+	// stranger's file cannot make ffmpeg open another.
+	Untrusted bool
 }
 
 // Raw is a FileConfig.
@@ -41,17 +45,19 @@ type Raw = FileConfig
 // A File is Audio decoded from a file or a stream, a buffer at a time.
 // Close and Warnings may be called while another goroutine reads.
 type File struct {
-	name     string
-	path     string // set if the file can be opened again
-	format   Format
-	codec    codec
-	foreign  string // name of the format that ffmpeg decodes
-	track    int
-	channel  int // 0 for all
-	length   time.Duration
-	pipe     bool
-	raw      bool
-	cleanups []func() error
+	name      string
+	path      string // set if the file can be opened again
+	format    Format
+	codec     codec
+	foreign   string // name of the format that ffmpeg decodes
+	track     int
+	channel   int // 0 for all
+	length    time.Duration
+	claimed   time.Duration // by a container that ffmpeg reads
+	untrusted bool
+	pipe      bool
+	raw       bool
+	cleanups  []func() error
 
 	in       *bufio.Reader
 	size     int64 // bytes of audio that the header promises, or unknownSize
@@ -122,7 +128,7 @@ func (f *File) open(source io.Reader, cfg FileConfig) error {
 		return err
 	}
 	f.track, f.channel = max(0, cfg.Track), max(0, cfg.Channel)
-	f.pipe = bytesLeft(source) == unknownSize
+	f.pipe, f.untrusted = bytesLeft(source) == unknownSize, cfg.Untrusted
 	cfg.Encoding = cmp.Or(strings.ToLower(cfg.Encoding), defaultEncoding)
 	var err error
 	switch found := sniff(r, cfg.Encoding); found.kind {
@@ -206,6 +212,9 @@ func (f *File) Encoding() string {
 
 // Length returns how long the audio lasts, or 0 if that is unknown.
 func (f *File) Length() time.Duration { return f.length }
+
+// ClaimedLength is Length or, failing that, what the container says. That may be an estimate.
+func (f *File) ClaimedLength() time.Duration { return cmp.Or(f.length, f.claimed) }
 
 // IsPipe reports whether the input is a pipe or device, whose reads may wait
 // for ever. Such a file belongs in Piped.

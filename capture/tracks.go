@@ -14,7 +14,8 @@ import (
 // A container is what ffprobe says of a file, or of the start of a pipe.
 type container struct {
 	Format struct {
-		Start float64 `json:"start_time,string"`
+		Start    float64 `json:"start_time,string"`
+		Duration float64 `json:"duration,string"`
 	}
 	Streams []track
 	Packets []struct {

@@ -28,12 +28,14 @@ type serveOptions struct {
 	listen, tokenFile            string
 	stdio, tls                   bool
 	cert, key, clientCA, certOut string
+	hosted                       *hostedRoutes
 }
 
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Offer the built-in recognizer to other clients", Args: cobra.NoArgs,
 		Long: "Offer the built-in recognizer over WebSocket and streamed HTTP, or over stdin and stdout.\n" +
+			"The same port answers OpenAI's and Deepgram's clients; see docs/apis.md.\n" +
 			"The speech settings are defaults: each client sends its own.",
 	}
 	var o serveOptions
@@ -55,6 +57,7 @@ func (a *app) serveCommand() *cobra.Command {
 	durationFlag(cmd, &s.MaxBacklog, "max-backlog", "most audio that may wait for one client")
 	durationFlag(cmd, &s.Drain, "drain-timeout", "longest time from SIGTERM to exit, while clients finish their phrases")
 	flags.StringVar(&s.Name, "name", "", "what clients' ledgers call this server (default: its host name and port)")
+	o.hosted = addHostedRoutes(cmd, s)
 	a.addSettings(cmd, settings.GroupModel, settings.GroupSpeech)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), s, o) }
 	return cmd
@@ -90,6 +93,9 @@ func (a *app) serve(ctx context.Context, s *server.Server, o serveOptions) error
 		return s.ServeConn(ctx, transport.AcceptPipe(a.stdin, keepOpen{a.stdout}, secure, s.MessageLimit()))
 	}
 
+	if err := o.hosted.Use(ctx, whisper, o.hosted.translateModel); err != nil {
+		return err
+	}
 	if err := whisper.Calibrate(ctx); err != nil {
 		return err
 	}

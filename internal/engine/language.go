@@ -72,7 +72,7 @@ func parseTag(tag string) (languageChoice, error) {
 		return choice, nil
 	}
 	for _, code := range known {
-		if strings.EqualFold(languageName(code), choice.code) {
+		if strings.EqualFold(LanguageName(code), choice.code) {
 			return choice, fmt.Errorf("--language takes a code, not the name %q; try --language %s", tag, code)
 		}
 	}
@@ -80,7 +80,8 @@ func parseTag(tag string) (languageChoice, error) {
 		"use auto, or a code such as en, de, ja, zh or zh-Hant", tag)
 }
 
-func languageName(code string) string {
+// LanguageName returns the English name of a code.
+func LanguageName(code string) string {
 	return cmp.Or(display.English.Languages().Name(language.Make(code)), code)
 }
 

@@ -158,9 +158,9 @@ func (s *Stream) remember(p *pass, cut bool) {
 		s.history = history{}
 	}
 	if b := s.belief; s.choice.code == "" && b.firm() && b.code != s.announced {
-		text := "Heard " + languageName(b.code) + " (" + b.code + "); set --language if that is wrong."
+		text := "Heard " + LanguageName(b.code) + " (" + b.code + "); set --language if that is wrong."
 		if s.announced != "" {
-			text = "The language changed to " + languageName(b.code) + " (" + b.code + ")."
+			text = "The language changed to " + LanguageName(b.code) + " (" + b.code + ")."
 		}
 		s.announced = b.code
 		s.tell(asr.Note{Kind: NoteLanguage, Text: text})
