@@ -21,25 +21,33 @@ var (
 
 // An outageCount adds up one part's outages.
 type outageCount struct {
-	count int
-	away  bool
-	// earlier is the length of all but the latest.
-	earlier ledger.Millis
-	latest  ledger.Outage
+	count  int
+	away   bool
+	length ledger.Millis
+	// latest has the last outage of each input.
+	latest map[string]ledger.Outage
 }
 
 func (c *outageCount) add(part ledger.Part, current []ledger.Outage) {
-	i := slices.IndexFunc(current, func(o ledger.Outage) bool { return o.Part == part })
-	c.away = i >= 0 && current[i].End == nil
-	if i < 0 {
-		return
+	c.away = false
+	for _, o := range current {
+		if o.Part != part {
+			continue
+		}
+		if c.latest == nil {
+			c.latest = map[string]ledger.Outage{}
+		}
+		if known, seen := c.latest[o.Input]; seen && known.Start == o.Start {
+			c.length -= known.Length
+		} else {
+			c.count++
+		}
+		c.away, c.length, c.latest[o.Input] = c.away || o.End == nil, c.length+o.Length, o
 	}
-	if c.count == 0 || current[i].Start != c.latest.Start {
-		c.count++
-		c.earlier += c.latest.Length
-	}
-	c.latest = current[i]
 }
+
+// A countedUtterance is an utterance, and how mseen of its words were observed.
+type countedUtterance struct{ number, words int }
 
 // metrics adds up a run's updates for Prometheus.
 type metrics struct {
@@ -52,8 +60,8 @@ type metrics struct {
 	valid, invalid, disconnects, alarms int
 	lost                                ledger.Millis
 	outages                             [len(parts)]outageCount
-	// counted is the last utterance, and how many of its words were observed.
-	counted struct{ number, words int }
+	// counted has the last utterance of each input.
+	counted map[string]*countedUtterance
 	lag     *ledger.Millis
 	tracks  trackMetrics
 }
@@ -73,9 +81,14 @@ func (m *metrics) add(u *subtitle.Update) {
 
 // addUtterance takes from a reopened one only its new words: a counter can take nothing back.
 func (m *metrics) addUtterance(u *ledger.Utterance) {
-	again := slices.Contains(u.Marks, ledger.MarkReopened) && m.valid+m.invalid > 0 && u.Number == m.counted.number
+	if m.counted == nil {
+		m.counted = map[string]*countedUtterance{}
+	}
+	counted := m.counted[u.Input]
+	again := slices.Contains(u.Marks, ledger.MarkReopened) && counted != nil && u.Number == counted.number
 	if !again {
-		m.counted.number, m.counted.words = u.Number, 0
+		counted = &countedUtterance{number: u.Number}
+		m.counted[u.Input] = counted
 	}
 	switch {
 	case again:
@@ -87,8 +100,8 @@ func (m *metrics) addUtterance(u *ledger.Utterance) {
 	default:
 		m.invalid++
 	}
-	for ; u.Valid && m.counted.words < len(u.Words); m.counted.words++ {
-		m.observeWord(u.Words[m.counted.words])
+	for ; u.Valid && counted.words < len(u.Words); counted.words++ {
+		m.observeWord(u.Words[counted.words])
 	}
 }
 
@@ -145,7 +158,7 @@ func (m *metrics) page() *promtext.Page {
 	}
 	f = p.Counter("captions_outage_seconds_total", "Their length.")
 	for i, part := range parts {
-		f.Value((m.outages[i].earlier + m.outages[i].latest.Length).Duration().Seconds(), "part", string(part))
+		f.Value(m.outages[i].length.Duration().Seconds(), "part", string(part))
 	}
 	p.Gauge("captions_alarms", "Diagnoses that hold now.").Value(float64(m.alarms))
 	p.Gauge("captions_lag_seconds", "Age of the oldest speech not yet decoded; NaN when unknown.").Value(secondsOf(m.lag))
