@@ -44,6 +44,7 @@ type Relay struct {
 	sent, failed int
 	cause        error
 	warned       time.Time
+	toldOfLoss   bool
 }
 
 // New checks the form of an address, and sends nothing until the run starts.
@@ -143,12 +144,11 @@ func retry(ctx context.Context, request func(context.Context) error) error {
 	deadline := time.Now().Add(retryFor)
 	for limit := firstBackOff; ; limit *= 2 {
 		err := request(ctx)
-		wait := min(rand.N(limit), time.Until(deadline))
-		if err == nil || wait < 0 || !time.Now().Before(deadline) {
+		if err == nil || !time.Now().Before(deadline) {
 			return err
 		}
 		select {
-		case <-time.After(wait):
+		case <-time.After(min(rand.N(limit), time.Until(deadline))):
 		case <-ctx.Done():
 			return err
 		}
@@ -156,13 +156,13 @@ func retry(ctx context.Context, request func(context.Context) error) error {
 }
 
 func (r *Relay) warn(cause error) {
-	if r.cause == nil || cause != errStale { //nolint:errorlint // never wrapped
+	if r.cause == nil || !errors.Is(cause, errStale) { // which mostly follows from another
 		r.cause = cause
 	}
-	if time.Since(r.warned) < warnEvery && r.failed != 1 {
+	if firstLoss := r.failed > 0 && !r.toldOfLoss; time.Since(r.warned) < warnEvery && !firstLoss {
 		return
 	}
-	r.warned = time.Now()
+	r.warned, r.toldOfLoss = time.Now(), r.failed > 0
 	if r.failed == 0 {
 		r.log.Warn().Msgf("%s is not ready for captions: %v; each is tried even so", r.service.Name, r.cause)
 		return

@@ -145,3 +145,37 @@ func TestPhrasesRunOnWithoutMovingAWord(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyMixOfInputsAndEditsEndsWithTheLastWordsOnScreen(t *testing.T) {
+	forSeeds(t, func(r *rand.Rand) bool {
+		layout := Layout{Columns: 10 + r.Intn(30), Lines: 1 + r.Intn(3), MinDisplay: time.Duration(r.Intn(2)) * time.Second}
+		s, now := &screen{layout: layout}, time.Duration(0)
+		for step := range 60 {
+			n := step/3 + r.Intn(4)
+			input := []string{"Host", "Call"}[n%2]
+			c := ledger.Caption{Utterance: n, Input: input, Final: r.Intn(2) == 0, Continues: r.Intn(2) == 0}
+			if c.Speaker = input; r.Intn(5) > 0 {
+				c.Text = clean(randomText(r, 8))
+			}
+			switch r.Intn(12) {
+			case 0:
+				s.clear()
+			case 1:
+				s.rename(map[string]string{input: strings.Repeat("N", r.Intn(20))})
+			case 2, 3:
+				s.revise(now, c)
+			default:
+				s.set(now, c)
+			}
+			now += time.Duration(r.Intn(800)) * ms
+			s.lines(now)
+		}
+		s.set(now, ledger.Caption{Utterance: 99, Text: "end", Final: true})
+		for later := now; later <= now+MaxBehind; later += refreshPeriod {
+			if strings.Contains(onScreen(s, later), "end") {
+				return true
+			}
+		}
+		return false
+	})
+}

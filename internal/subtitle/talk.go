@@ -52,12 +52,12 @@ func TalkOf(run *ledger.Run) *Talk {
 	t.list(run.Header.Tracks)
 	var all []ledger.Utterance
 	for _, input := range run.Inputs() {
-		all = append(all, input.Transcript()...)
+		all = append(all, input.Utterances...)
 		maps.Copy(t.names, input.Names)
 	}
 	slices.SortStableFunc(all, func(a, b ledger.Utterance) int { return a.Number - b.Number })
 	for _, u := range all {
-		t.time(u)
+		t.time(u.AsWritten())
 	}
 	for _, input := range run.Inputs() {
 		for i := range input.Translations {
@@ -188,7 +188,7 @@ func (t *Talk) spoken(track string, utterance int) *ledger.Utterance {
 		u.Speech = []ledger.Span{u.Audio}
 		return u
 	}
-	u.Input, u.Speaker, u.Audio = last[0].said.Input, cmp.Or(u.Speaker, last[0].Speaker), last[0].said.Audio
+	u.Input, u.Speaker, u.Audio = last[0].said.Input, cmp.Or(last[0].said.Speaker, u.Speaker), last[0].said.Audio
 	for _, original := range t.from("", r.first()) {
 		if original.Utterance > utterance {
 			break
