@@ -48,6 +48,8 @@ type screen struct {
 	// rows holds the lines of the blocks, of which the first revealed have been shown.
 	rows     []row
 	revealed int
+	// behind holds from when more than a screenful waits until nothing does.
+	behind bool
 	// changed is when the text last did, and read is when the rows that have rolled off had been read.
 	changed, read time.Duration
 }
@@ -76,7 +78,7 @@ type row struct {
 	block int
 	// since is when the row arrived; once revealed, when it last showed a new word.
 	since time.Duration
-	// unread is the width that appeared at once. Words that come as they are spoken are read as they come.
+	// unread is the width that appeared while the screen was behind. Other words are read as they come.
 	unread int
 }
 
@@ -223,6 +225,7 @@ func (s *screen) texts() []row {
 // fill puts the blocks' lines into the rows.
 func (s *screen) fill(now time.Duration) {
 	texts := s.texts()
+	s.behind = s.behind || len(texts)-s.revealed > s.layout.Lines
 	for n, text := range texts {
 		if n == len(s.rows) {
 			s.rows = append(s.rows, row{since: now})
@@ -245,8 +248,8 @@ func (s *screen) fill(now time.Duration) {
 
 // present notes that so many new columns of a row are on screen.
 func (s *screen) present(r *row, now time.Duration, columns int) {
-	if r.since = now; columns > s.layout.Columns/2 {
-		r.unread = columns
+	if r.since = now; s.behind {
+		r.unread += columns
 	}
 }
 
@@ -261,6 +264,7 @@ func (s *screen) lines(now time.Duration) []Line {
 		s.present(r, now, uniseg.StringWidth(r.Text))
 		s.changed, s.revealed = now, s.revealed+1
 	}
+	s.behind = s.behind && s.waiting()
 	stay, read := linger, s.read
 	if slices.ContainsFunc(s.blocks, func(b block) bool { return !b.Final }) {
 		stay = abandoned
