@@ -86,7 +86,7 @@ func TestOperatorSharesNoTokenAndEditsNoEarlierRun(t *testing.T) {
 	e.Close()
 	e = begin(t, e.address(), options)
 	e.say("", "Second run.")
-	await(page, texts(".utterance"), "First run.|Second run.Edit")
+	await(page, texts(".utterance"), "First run. |Second run. Edit")
 
 	e.Close()
 	begin(t, e.address(), Options{Code: "tulip"})
@@ -122,7 +122,6 @@ func converse(e *event) {
 	e.say("1", "The children are playing in the park.", "zh", "孩子们正在公园里玩。")
 	e.edit(ledger.EditCorrect, 2, "Please open the window for me.")
 	_ = e.apply(ledger.Edit{Kind: ledger.EditName, Speaker: "1", Text: "Host"})
-	e.caption(ledger.Caption{Utterance: 5, Text: "When the rain finally stopped and", Detail: by("2")})
 }
 
 func TestNoPageHasASeriousFindingOfAxe(t *testing.T) {
@@ -137,6 +136,8 @@ func TestNoPageHasASeriousFindingOfAxe(t *testing.T) {
 		}
 		e := begin(t, "127.0.0.1:0", Options{Code: "tulip", Public: hall}, "zh")
 		converse(e)
+		speak := func(partial string) { e.caption(ledger.Caption{Utterance: 5, Text: partial, Detail: by("2")}) }
+		speak("When the rain finally stopped and")
 		page.Scheme("light")
 		page.Go(e.OverlayLink() + "&track=both&theme=contrast&status=on")
 		await(page, "document.documentElement.dataset.state", "live")
@@ -163,6 +164,7 @@ func TestNoPageHasASeriousFindingOfAxe(t *testing.T) {
 		audit("operator-paused")
 		page.Scheme("light")
 		page.Click("#pause")
+		speak("When the rain finally stopped and the sun came out")
 		await(page, texts("#state"), "live")
 		audit("operator")
 		page.Click(".utterance button")

@@ -74,6 +74,19 @@ func TestReaderSeesTheWholeTalkAndIsToldEachFinalOnce(t *testing.T) {
 	})
 }
 
+func TestReaderSeesACutSentenceAsOne(t *testing.T) {
+	page := testbrowser.Open(testbrowser.MayLoseServer(t), "about:blank")
+	e := begin(t, "127.0.0.1:0", Options{})
+	for i, text := range []string{"And", "so on.", "我们", "走吧。"} {
+		e.caption(ledger.Caption{Utterance: i + 1, Text: text, Final: true, Continues: i%2 == 0})
+	}
+	page.Go(e.URL + "read")
+	await(page, texts(".text"), "And|so on.|我们|走吧。")
+	const tops = `[...document.querySelectorAll(".text")].map(p => p.offsetTop)`
+	expect(t, page, `(([a, b, c, d]) => a == b && b < c && c == d)(`+tops+`)`, "true")
+	expect(t, page, `document.getElementById("talk").textContent`, "And so on. 我们走吧。")
+}
+
 func TestReaderFollowsTheLiveEdgeUnlessScrolledBack(t *testing.T) {
 	atEachSize(t, func(page *testbrowser.Page) {
 		const place = `Math.round(document.querySelectorAll(".text")[50].getBoundingClientRect().top / 3)`

@@ -1,6 +1,12 @@
 // A reader who comes this near the end is following again.
 const NEAR_PX = 40;
 
+// placeOf returns where a row's text is, or the next row's if it has none. A row may have no box of its own.
+function placeOf(row) {
+  while (row && !row.firstElementChild) row = row.nextElementSibling;
+  return row?.firstElementChild.getBoundingClientRect().top;
+}
+
 // followEnd keeps a box at its end until the reader scrolls back, and then shows a button that returns.
 // Every change of the content must go through the function that it returns, which keeps the reader's place.
 export function followEnd(box, button) {
@@ -29,11 +35,11 @@ export function followEnd(box, button) {
   };
   return (change) => {
     noticeScroll(); // its event may not have come yet
-    const first = !following && [...box.children].find((node) => node.offsetTop + node.offsetHeight > top);
-    const place = () => first.getBoundingClientRect().top;
-    const before = first && place();
+    const row = following ? null : [...box.children].find((node) => node.lastElementChild?.offsetTop >= top);
+    const before = placeOf(row);
     change();
-    if (first && Math.abs(place() - before) >= 1) box.scrollTop += place() - before;
+    const moved = placeOf(row) - before;
+    if (Math.abs(moved) >= 1) box.scrollTop += moved;
     settle();
   };
 }

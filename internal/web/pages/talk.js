@@ -3,6 +3,8 @@ import { follow } from "./follow.js";
 import { followEnd } from "./scroll.js";
 
 const VOICE_COLOURS = 4;
+// Chinese and Japanese run on without a space.
+const UNSPACED_END = /[\u3000-\u9fff\uff00-\uffef]$/;
 
 export const voiceClass = (index) => `voice-${index % VOICE_COLOURS}`;
 
@@ -150,6 +152,7 @@ export class Talk {
         return node;
       }),
     );
+    if (parts.length && !UNSPACED_END.test(parts.at(-1).text)) row.node.append(" ");
     if (final) this.view.decorate?.(row, final);
   }
 }
