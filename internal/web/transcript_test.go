@@ -93,8 +93,8 @@ func TestReadersAreSentChangesAtABoundedPace(t *testing.T) {
 				return nil
 			})
 		}()
-		for _, at := range []time.Duration{500, 510, 520, 530} {
-			time.Sleep(at*time.Millisecond - time.Since(start))
+		for _, at := range []int{500, 510, 520, 530} {
+			time.Sleep(time.Duration(at)*time.Millisecond - time.Since(start))
 			s.wake()
 		}
 		time.Sleep(3 * time.Second)
