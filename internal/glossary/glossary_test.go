@@ -86,7 +86,7 @@ func TestWhereLinesEndChangesNoWord(t *testing.T) {
 func TestMistakesNameTheirLine(t *testing.T) {
 	for line, want := range map[string]string{
 		"a -> b": "no arrow", "a\tb": "no arrow", "a => b => c": "two arrows", "=> b": "no word", "a =>": "nothing follows",
-		"Jos\xe9": "UTF-8", "a\x00b": "UTF-8", "a => \x1b[2J": "UTF-8",
+		"Jos\xe9": "UTF-8", "a\x00b": "control", "a => \x1b[2J": "control",
 	} {
 		if _, err := glossary.Parse("# names\r\n\r\n" + line); err == nil ||
 			!strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "line 3") {

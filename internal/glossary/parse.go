@@ -28,8 +28,10 @@ func ParseLine(line string) ([]Entry, error) {
 	switch {
 	case line == "" || line[0] == '#':
 		return nil, nil
-	case !utf8.ValidString(line) || strings.ContainsFunc(heard+written, unicode.IsControl):
+	case !utf8.ValidString(line):
 		return nil, errors.New("it is not text in UTF-8; save the file in that encoding")
+	case strings.ContainsFunc(heard+written, unicode.IsControl):
+		return nil, errors.New("it has a control character; remove that, or save the file as plain text in UTF-8")
 	case !paired && (tabbed || strings.Contains(heard, "->") || strings.Contains(heard, "=")):
 		return nil, errors.New(`it looks like a pair, but has no arrow; write "heard => written"`)
 	case strings.Contains(written, arrow):
