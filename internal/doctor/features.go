@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	off            = "off"
 	sampleSentence = "The morning train was late again."
 	// A line that takes slowTranslation falls behind running speech.
 	slowTranslation, translationTimeout = 3 * time.Second, 30 * time.Second
@@ -49,11 +50,10 @@ func examineFile(o live.Options) Finding {
 var features = []struct {
 	setting string
 	examine func(context.Context, *live.Client, live.Options) []Finding
-}{{"translate", examineTranslation}}
+}{{"speakers", examineSpeakers}, {"translate", examineTranslation}}
 
 // examineFeatures also returns o without the features that failed. The others count in the headroom.
 func examineFeatures(ctx context.Context, client *live.Client, o live.Options) (findings []Finding, _ live.Options) {
-	const off = "off"
 	for _, feature := range features {
 		if o.Config.Text(feature.setting) == off {
 			continue
@@ -71,6 +71,23 @@ func examineFeatures(ctx context.Context, client *live.Client, o live.Options) (
 		findings = append(findings, found...)
 	}
 	return findings, o
+}
+
+func examineSpeakers(ctx context.Context, client *live.Client, o live.Options) []Finding {
+	if !o.Config.Speakers.Local {
+		return skipped("the server labels them", "speakers")
+	}
+	return examineModel(ctx, client, o, "speakers", "speakers")
+}
+
+// examineModel loads the model that a setting adds to the recognizer's.
+func examineModel(ctx context.Context, client *live.Client, o live.Options, check, setting string) []Finding {
+	without := o
+	without.Config, _ = o.Config.With(setting, off)
+	if client.Prepare(ctx, without) != nil {
+		return skipped("no recognizer", check)
+	}
+	return []Finding{Judge(check, client.Prepare(ctx, o), "its model loads", "mend that, or drop --"+setting)}
 }
 
 func examineGlossary(path string) Finding {
@@ -98,7 +115,7 @@ func examineTranslation(ctx context.Context, client *live.Client, o live.Options
 		return []Finding{Judge(check, err, "", "mend that, or drop --translate")}
 	}
 	if o.Config.Translation.Builtin() {
-		return []Finding{Judge(check, client.Prepare(ctx, o), "the built-in translator's model loads", "check --translate-model")}
+		return examineModel(ctx, client, o, check, "translate")
 	}
 	chat, _ := translate.OpenChat(o.Config) // checked above
 	defer chat.Close()

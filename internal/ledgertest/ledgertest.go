@@ -30,6 +30,8 @@ type Run struct {
 	Header ledger.Header
 	// Texts has one utterance each.
 	Texts []string
+	// Speakers, if set, has the label of each.
+	Speakers []string
 	// WordTimes spreads each final's words evenly over its second of speech,
 	// and has the server tell its passes and durations.
 	WordTimes bool
@@ -115,6 +117,9 @@ func (r Run) utterance(i int) []ledger.Event {
 		{Type: ledger.TypeFinal, T: *at(endpoint + delay), Text: &ledger.Text{
 			Utterance: i, Text: r.Texts[i], Reason: ledger.EndedBySilence, Start: at(speechStart), End: at(speechEnd), Endpoint: at(endpoint),
 		}},
+	}
+	if r.Speakers != nil {
+		events[3].Text.Speaker = r.Speakers[i]
 	}
 	if r.WordTimes {
 		partial, final := events[1].Text, events[3].Text

@@ -40,7 +40,7 @@ func (d *document) render(out []byte, cues []cue) (_ []byte, count int) {
 				count, timestamp(start, ','), timestamp(end, ','), srtEscaper.Replace(text))
 		default:
 			voice := ""
-			if name := nameOf(d.names, c.said[0].speaker); name != "" {
+			if name := SpeakerName(d.names, c.said[0].speaker); name != "" {
 				voice = "<v " + vttEscaper.Replace(name) + ">"
 			}
 			out = fmt.Appendf(out, "%s --> %s\n%s%s\n\n",

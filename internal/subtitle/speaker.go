@@ -5,8 +5,8 @@ import "regexp"
 // bareLabel matches a label that is not yet a name.
 var bareLabel = regexp.MustCompile(`^(\d+|[A-Za-z])$`)
 
-// nameOf returns what to call the voice with a label.
-func nameOf(names map[string]string, label string) string {
+// SpeakerName returns what to call the voice with a label.
+func SpeakerName(names map[string]string, label string) string {
 	switch name := clean(names[label]); {
 	case name != "":
 		return name
@@ -24,7 +24,7 @@ func transcriptMark(names map[string]string, before, speaker string) string {
 	if !changesVoice(before, speaker) {
 		return ""
 	}
-	return nameOf(names, speaker) + ": "
+	return SpeakerName(names, speaker) + ": "
 }
 
 // subtitleMark is the same for a subtitle, where a voice without a name gets the customary dash.

@@ -223,4 +223,4 @@ func (t *Talk) Entries(track string, since int) []Entry {
 }
 
 // Name returns what readers are to call the voice with a label.
-func (t *Talk) Name(speaker string) string { return nameOf(t.names, speaker) }
+func (t *Talk) Name(speaker string) string { return SpeakerName(t.names, speaker) }

@@ -2,6 +2,7 @@
 package export
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"slices"
@@ -45,7 +46,7 @@ func NewWordCSV(w io.Writer) *CSV {
 func newCSV(w io.Writer, header []string, rows func(*ledger.Utterance) [][]string) *CSV {
 	c := &CSV{csv.NewWriter(w), rows}
 	names := []string{"run", "label", "experiment", "setting", "value", "input", "utterance"}
-	_ = c.out.Write(append(names, header...)) // it is buffered, and Close reports any error
+	_ = c.out.Write(slices.Concat(names, header, []string{"speaker"})) // it is buffered, and Close reports any error
 	return c
 }
 
@@ -59,8 +60,9 @@ func (c *CSV) Add(run *ledger.Run, setting, value string) error {
 	for i := range run.Utterances {
 		u := &run.Utterances[i]
 		names := cells(h.ID, h.Label, h.Experiment, setting, value, h.Input.Name, strconv.Itoa(u.Number))
+		speaker := cells(cmp.Or(run.Names[u.Speaker], u.Speaker))
 		for _, row := range c.rows(u) {
-			if err := c.out.Write(slices.Concat(names, row)); err != nil {
+			if err := c.out.Write(slices.Concat(names, row, speaker)); err != nil {
 				return err
 			}
 		}

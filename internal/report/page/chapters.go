@@ -87,5 +87,6 @@ func endsParagraph(p, next *piece, words int) bool {
 	}
 	last, _ := utf8.DecodeLastRuneInString(p.Text)
 	endsSentence := strings.ContainsRune(".?!。？！", last)
-	return next.at-end >= paragraphPause || words >= paragraphWords && endsSentence || words >= 2*paragraphWords
+	return next.Speaker != "" || next.at-end >= paragraphPause ||
+		words >= paragraphWords && endsSentence || words >= 2*paragraphWords
 }

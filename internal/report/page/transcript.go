@@ -11,6 +11,7 @@ import (
 
 	"captions/internal/plain"
 	"captions/internal/report"
+	captions "captions/internal/subtitle"
 	"captions/ledger"
 )
 
@@ -35,6 +36,8 @@ type piece struct {
 	ID, Text string
 	// Notice is set in place of Text.
 	Notice string
+	// Speaker is set where another begins.
+	Speaker string
 	// Class is the word's shade, and Parts what it opens into.
 	Class, Parts string
 	Spaced       bool
@@ -89,7 +92,7 @@ func newTranscript(run *ledger.Run, prefix string, limit int, millis printer) *t
 }
 
 func wordPieces(run *ledger.Run) (pieces []*piece) {
-	var last string
+	var last, voice string
 	for i := range run.Utterances {
 		u := &run.Utterances[i]
 		at := u.Audio.Start
@@ -107,6 +110,9 @@ func wordPieces(run *ledger.Run) (pieces []*piece) {
 			p := &piece{Text: w.Text, Spaced: !w.Joined, Rewritten: w.Replaced != "", at: at, word: w, utterance: u}
 			if j == 0 {
 				p.Spaced = !endsWide(last) || !endsWide(w.Text)
+			}
+			if u.Speaker != "" && u.Speaker != voice {
+				p.Speaker, voice = captions.SpeakerName(run.Names, u.Speaker), u.Speaker
 			}
 			pieces, last = append(pieces, p), w.Text
 		}

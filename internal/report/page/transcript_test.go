@@ -82,3 +82,18 @@ func TestLongTranscriptFoldsAndStaysSmall(t *testing.T) {
 		t.Errorf("%d words in %d folds take %d bytes", words, folds, len(transcript))
 	}
 }
+
+func TestTranscriptHasEditsAndNames(t *testing.T) {
+	talk := troubledTalk()
+	edit := func(e ledger.Edit) ledger.Event { return ledger.Event{Type: ledger.TypeEdit, T: 9_000_000, Edit: &e} }
+	talk.Speakers = []string{"1", "1", "2"}
+	talk.Extra = append(talk.Extra,
+		edit(ledger.Edit{Kind: ledger.EditRemove, Line: &ledger.Text{}}),
+		edit(ledger.Edit{Kind: ledger.EditCorrect, Line: &ledger.Text{Utterance: 1, Text: "Kindly sit"}}),
+		edit(ledger.Edit{Kind: ledger.EditName, Speaker: "1", Text: "<Ann>"}))
+	page := runPage(t, talk)
+	mustHave(t, textOf(page), "a line was removed", "“Kindly” after 730.0 ms", "Speaker 2 : Thank you")
+	if !strings.Contains(page, "&lt;Ann&gt;") || strings.Contains(page, "morning") || strings.Contains(page, "Please") {
+		t.Errorf("the page lacks the name, or has what was edited away:\n%s", textOf(page))
+	}
+}
