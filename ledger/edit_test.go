@@ -12,7 +12,7 @@ func saidInTurn(text string) Utterance {
 	u := Utterance{Text: text}
 	for i, t := range tokenize(text) {
 		audio := &Span{Millis(300 * i), Millis(300*i + 300)}
-		u.Words = append(u.Words, TimedWord{Text: t.text, Joined: t.joined, Audio: audio, Shown: &WordWait{Total: Millis(i)}})
+		u.Words = append(u.Words, TimedWord{Text: t.text, Joined: t.joined, Audio: audio, Shown: &WordWait{}})
 	}
 	return u
 }
@@ -52,7 +52,8 @@ func TestAnyEditKeepsWordsInOrderAndFiguresAsHeard(t *testing.T) {
 		u.Written = new(some())
 		var reached Millis
 		for _, w := range u.AsWritten().Words {
-			if w.Audio == nil || w.Audio.Start < reached || w.Audio.End <= w.Audio.Start || w.Audio.End > Millis(300*len(u.Words)) {
+			if w.Audio == nil || w.Audio.Start < reached || w.Audio.End <= w.Audio.Start ||
+				w.Audio.End > Millis(300*len(u.Words)) {
 				t.Fatalf("%q as %q: %q is at %v, after %v", u.Text, *u.Written, w.Text, w.Audio, reached)
 			}
 			reached = w.Audio.End

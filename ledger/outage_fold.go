@@ -241,7 +241,7 @@ func (f *outages) caughtUp(a *Analysis, o *outage, sinceEnd Micros) bool {
 		return answered || sinceEnd > catchUpGrace
 	case sinceEnd < shortestCatchUp:
 		return false
-	case sinceEnd > catchUpGrace+catchUpFactor*waited:
+	case sinceEnd > catchUpGrace+catchUpFactor*waited, a.edits.paused && answered && len(a.open) == 0:
 		return true
 	case a.connection != nil && a.connection.Basis == BasisAck:
 		lag := a.Lag()

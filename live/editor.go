@@ -139,7 +139,8 @@ func (ed *editor) apply(given ledger.Edit) (err error) {
 			err = ed.addTerm(text)
 		}
 	default:
-		err = fmt.Errorf("%.40q is no kind of edit; use pause, resume, clear, correct, remove, name or term", given.Kind)
+		err = fmt.Errorf("%.40q is no kind of edit; use pause, resume, clear, correct, remove, name or term",
+			given.Kind)
 	}
 	if err == nil && edit.Text != "" && length > longestText {
 		err = fmt.Errorf("the text has %d characters, and may have %d; shorten it", length, longestText)
@@ -154,7 +155,8 @@ func (ed *editor) checkLine(utterance int) error {
 	ed.mu.Lock()
 	defer ed.mu.Unlock()
 	if ed.find(utterance) == nil {
-		return fmt.Errorf("there is no line %d; only the last %d finished lines can be changed", utterance, editableLines)
+		return fmt.Errorf("there is no line %d; only the last %d finished lines can be changed",
+			utterance, editableLines)
 	}
 	return nil
 }

@@ -118,7 +118,8 @@ func (l *line) change(edits []ledger.Event, at ledger.Micros, text string) []led
 		return edits
 	}
 	l.shown = text
-	edit := &ledger.Edit{Kind: ledger.EditGlossary, Utterance: l.heard.Utterance, Text: text, Line: l.heard.Reworded(text)}
+	edit := &ledger.Edit{Kind: ledger.EditGlossary, Utterance: l.heard.Utterance, Text: text}
+	edit.Line = l.heard.Reworded(text)
 	return append(edits, ledger.Event{Type: ledger.TypeEdit, T: at, Edit: edit})
 }
 

@@ -2,6 +2,7 @@ package live_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -66,7 +67,7 @@ func TestEditsChangeTheTextAndNoFigure(t *testing.T) {
 		s.wantShown(t, edited, "w1 two w3", "w1 ***")
 		for _, u := range s.updates {
 			if c := u.Caption; c != nil && (strings.Contains(c.Text, "w6") ||
-				slices.ContainsFunc(c.Words.All(), func(w ledger.Word) bool { return strings.Contains(w.Text, "w6") })) {
+				strings.Contains(fmt.Sprint(c.Words.All()), "w6")) {
 				t.Errorf("the masked word is in %+v", c)
 			}
 		}
@@ -75,7 +76,8 @@ func TestEditsChangeTheTextAndNoFigure(t *testing.T) {
 		}
 	})
 	wantWords(t, edited, "w1 w2 w3 w4 w5 w1 w6")
-	if a, b := plain.Summary, edited.Summary; !reflect.DeepEqual(a.Metrics, b.Metrics) || !reflect.DeepEqual(a.Reading, b.Reading) {
+	a, b := plain.Summary, edited.Summary
+	if !reflect.DeepEqual(a.Metrics, b.Metrics) || !reflect.DeepEqual(a.Reading, b.Reading) {
 		t.Errorf("the figures changed from\n%+v to\n%+v", a, b)
 	}
 	if got, want := edited.Transcript()[0].Words[1].Audio, plain.Utterances[0].Words[1].Audio; *got != *want {
@@ -158,7 +160,8 @@ func TestEditsReachEveryInput(t *testing.T) {
 		other := samples(asrtest.Silence(capture.Rate, 12*time.Second))
 		copy(other[2*capture.Rate:], asrtest.Speak(capture.Rate, 7))
 		copy(other[6*capture.Rate:], asrtest.Speak(capture.Rate, 8))
-		s.Source, s.Sources = nil, []live.NamedSource{{Source: s.Source}, {Source: capture.Paced(&other, capture.Blocksize{})}}
+		s.Sources = []live.NamedSource{{Source: s.Source}, {Source: capture.Paced(&other, capture.Blocksize{})}}
+		s.Source = nil
 		s.pause(t, 4*time.Second, 8*time.Second)
 		s.edit(t, 8*time.Second, ledger.Edit{Kind: ledger.EditCorrect, Utterance: 1, Text: "seven"})
 		run, err := live.Run(t.Context(), s.Options)

@@ -151,7 +151,8 @@ func testPause(t *testing.T, standIn asrtest.StandIn, connection string) {
 			t.Fatalf("at %v: paused %v, lag %v", at, u.Paused, u.Lag)
 		}
 		if stamps := u.Event.Stamps; stamps != nil && at < to &&
-			(at > from+time.Second && len(stamps.Sends.Chunk) > 0 || at > from+6*time.Second && len(stamps.Pings.Sent) > 0) {
+			(at > from+time.Second && len(stamps.Sends.Chunk) > 0 ||
+				at > from+6*time.Second && len(stamps.Pings.Sent) > 0) {
 			t.Fatalf("the server was still spoken to at %v", at)
 		}
 	}
@@ -234,9 +235,24 @@ func TestPausesAmongCuts(t *testing.T) {
 				}
 			}
 			run := s.run(t)
-			if got := strings.Fields(strings.Join(texts(run.Utterances), " ")); !slices.Equal(got, want) || run.Summary.Lost > 0 {
+			got := strings.Fields(strings.Join(texts(run.Utterances), " "))
+			if !slices.Equal(got, want) || run.Summary.Lost > 0 {
 				t.Errorf("seed %d: lost %v ms, heard\n%v, want\n%v", seed, run.Summary.Lost, got, want)
 			}
 		})
 	}
+}
+
+func TestAnOutageBeforeAPauseEndsInIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSteered(t, asrtest.Builtin, 20*time.Second)
+		s.say(time.Second, 1, 2, 3)
+		s.at(2*time.Second, s.server.Cut)
+		s.edit(t, 2150*ms, ledger.Edit{Kind: ledger.EditPause})
+		run := s.run(t)
+		wantWords(t, run, "w1 w2 w3")
+		if o := run.Summary.Outages; len(o) != 1 || o[0].CaughtUp == nil || *o[0].CaughtUp > 4000 {
+			t.Errorf("outages: %+v", o)
+		}
+	})
 }

@@ -34,7 +34,8 @@ func (a *app) examineOutputs(ctx context.Context, o *outputFlags, run live.Optio
 		if err == nil {
 			err = s.closeWeb()
 		}
-		found(doctor.Judge("web", err, "the pages can be served on "+o.web, "mend that, or stop the run that has the address"))
+		found(doctor.Judge("web", err, "the pages can be served on "+o.web,
+			"mend that, or stop the run that has the address"))
 	}
 	for _, given := range o.relays {
 		relays, err := a.openRelays(&outputFlags{relays: relayFlags{given}})

@@ -62,7 +62,7 @@ func Examine(ctx context.Context, client *live.Client, o live.Options, found fun
 		found(examineGlossary(o.Config.Glossary))
 	}
 	o.Input, o.Replay.Embedded, o.Discard = "a.wav", true, true
-	o.Settings = map[string]string{"fallback": "", "glossary": ""} // a fallback would hide a primary that is down
+	o.Settings = map[string]string{"fallback": "", "glossary": ""} // a fallback would hide a dead primary
 	beside, o := examineFeatures(ctx, client, o)
 	for _, f := range append(beside, examineServer(ctx, client, o)...) {
 		found(f)

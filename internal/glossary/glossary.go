@@ -156,7 +156,8 @@ func (r *rule) replacement(text string, heard []word) string {
 			written = written[len(prefix):]
 		}
 	}
-	if r.Heard != "" && written == strings.ToLower(written) && unicode.IsUpper(first(text[start:])) && opensSentence(before) {
+	if r.Heard != "" && written == strings.ToLower(written) &&
+		unicode.IsUpper(first(text[start:])) && opensSentence(before) {
 		initial, size := utf8.DecodeRuneInString(written)
 		written = string(unicode.ToTitle(initial)) + written[size:]
 	}

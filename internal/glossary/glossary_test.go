@@ -26,7 +26,8 @@ func parse(t testing.TB, text string) *glossary.Glossary {
 // A bar parts the lines of a text.
 func TestRewrite(t *testing.T) {
 	for _, c := range []struct{ entries, heard, want string }{
-		{"Kubernetes", "KUBERNETES, kubernetes's (kubernetes) kuberneteses", "Kubernetes, Kubernetes's (Kubernetes) kuberneteses"},
+		{"Kubernetes", "KUBERNETES, kubernetes's (kubernetes) kuberneteses",
+			"Kubernetes, Kubernetes's (Kubernetes) kuberneteses"},
 		{"Siobhán, GitHub, GPT4", "siobhan uses git hub and gpt-4", "Siobhán uses GitHub and GPT4"},
 		{"Siobha\u0301n", "SIOBHÁN", "Siobha\u0301n"},
 		{"Résumé\nresume", "Resume the résumé", "resume the Résumé"},
@@ -35,7 +36,8 @@ func TestRewrite(t *testing.T) {
 		{"Yahoo!", "yahoo! yahoo is yahoo.", "Yahoo! Yahoo! is Yahoo."},
 		{"Ann Lee", "ann, lee and ann lee", "ann, lee and Ann Lee"},
 		{"3 => three", "3.5 or 3.", "3.5 or three."},
-		{"cooper netties => Kubernetes", "Cooper-Netties? Cooper, netties. Cooper. Netties", "Kubernetes? Kubernetes. Cooper. Netties"},
+		{"cooper netties => Kubernetes", "Cooper-Netties? Cooper, netties. Cooper. Netties",
+			"Kubernetes? Kubernetes. Cooper. Netties"},
 		{"dr smith => Dr. Smyth", "Ask Dr. Smith.", "Ask Dr. Smyth."},
 		{"gonna => going to", "Gonna go. Gonna, I Gonna", "Going to go. Going to, I going to"},
 		{"a => 1\na b => 2\na b c d => 4", "a b c a b c d a", "2 c 4 1"},
@@ -85,7 +87,8 @@ func TestWhereLinesEndChangesNoWord(t *testing.T) {
 
 func TestMistakesNameTheirLine(t *testing.T) {
 	for line, want := range map[string]string{
-		"a -> b": "no arrow", "a\tb": "no arrow", "a => b => c": "two arrows", "=> b": "no word", "a =>": "nothing follows",
+		"a -> b": "no arrow", "a\tb": "no arrow", "a => b => c": "two arrows",
+		"=> b": "no word", "a =>": "nothing follows",
 		"Jos\xe9": "UTF-8", "a\x00b": "control", "a => \x1b[2J": "control",
 	} {
 		if _, err := glossary.Parse("# names\r\n\r\n" + line); err == nil ||
@@ -108,7 +111,8 @@ func TestAFileAsPeopleSaveItIsReadAndAddedTo(t *testing.T) {
 			}
 		}
 		g, err := file.Load()
-		if want := []glossary.Entry{{Written: "José"}, {Heard: "a", Written: "b"}, {Written: "张三"}}; err != nil || !slices.Equal(g.Entries(), want) {
+		want := []glossary.Entry{{Written: "José"}, {Heard: "a", Written: "b"}, {Written: "张三"}}
+		if err != nil || !slices.Equal(g.Entries(), want) {
 			t.Errorf("%q: got %v, %v", text, g, err)
 		}
 	}

@@ -91,7 +91,8 @@ func TestPauseFromElsewhereTurnsTheKey(t *testing.T) {
 }
 
 func TestThePromptAlwaysFitsItsLine(t *testing.T) {
-	presses := []string{"a", " ", "界", "👩‍💻", "\u0301", "\x1b[D", "\x1b[C", "\x1bb", "\x1bf", "\x7f", "\x01", "\x05", "\xff"}
+	presses := []string{"a", " ", "界", "👩‍💻", "\u0301",
+		"\x1b[D", "\x1b[C", "\x1bb", "\x1bf", "\x7f", "\x01", "\x05", "\xff"}
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		columns := 20 + random.IntN(60)
@@ -99,7 +100,8 @@ func TestThePromptAlwaysFitsItsLine(t *testing.T) {
 		d.typeIn("e")
 		for range 200 {
 			d.typeIn(presses[random.IntN(len(presses))])
-			if width := uniseg.StringWidth(d.prompt); width >= columns || d.cursor > width || !utf8.ValidString(d.prompt) {
+			if width := uniseg.StringWidth(d.prompt); width >= columns || d.cursor > width ||
+				!utf8.ValidString(d.prompt) {
 				t.Fatalf("seed %d: %q with the cursor at %d, in %d columns", seed, d.prompt, d.cursor, columns)
 			}
 		}
