@@ -24,6 +24,9 @@ const (
 	translationPatience = time.Second
 )
 
+// untranslatable stands for speech of which the model made only a loop.
+const untranslatable = "[not translated]"
+
 // A Translator turns speech into English with the model's own task. It lives as long as its engine.
 type Translator struct {
 	// Model is the Hugging Face id, or the folder.
@@ -68,7 +71,7 @@ func (t *Translator) NewStream(cfg StreamConfig, emit func(asr.Result), notify f
 	return t.engine.startStream(cfg, t, emit, notify)
 }
 
-// Translate returns the English of some 16 kHz audio, which is empty if it holds no speech.
+// Translate returns the English of some 16 kHz audio, which is empty if nothing could be made of it.
 // It yields to live streams; see Stream.Yield.
 func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []float32) (string, error) {
 	var sentences []string
@@ -82,6 +85,9 @@ func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []floa
 	s.Feed(pcm)
 	err = s.Flush()
 	s.Close()
+	if slices.Equal(sentences, []string{untranslatable}) {
+		sentences = nil
+	}
 	return strings.Join(sentences, " "), cmp.Or(ctx.Err(), err)
 }
 
@@ -89,15 +95,29 @@ func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []floa
 // follows the last speech that it listened to is decoded in turn.
 func (s *Stream) translate(ctx context.Context, p *pass) (outcome, error) {
 	u, o := &p.heard, outcome{language: "en", consumed: p.end}
+	attempt := func(r model.Request) (model.Transcript, error) {
+		t, err := s.decoder.Transcribe(ctx, r)
+		o.decoded, o.steps = o.decoded+length(r.Clips), o.steps+t.Steps
+		return t, err
+	}
 	for from := u.Start; from < p.end; {
 		r := model.Request{
 			Clips: u.clips(from, p.end, longestPause), Translate: true, Listen: true, Rethink: rethink,
 			Language: s.choice.code, Among: s.choice.among,
 		}
-		t, err := s.decoder.Transcribe(ctx, r)
-		o.decoded, o.steps = o.decoded+length(r.Clips), o.steps+t.Steps
-		if err != nil || len(t.Words) == 0 || invented(t) || guessedStock(t.Words) || stammers(t) {
+		t, err := attempt(r)
+		if err == nil && derailed(t) { // it was guessing, and any change in what it hears may settle that
+			r.Roomy = true
+			t, err = attempt(r)
+		}
+		switch {
+		case err != nil || invented(t):
 			return o, err
+		case derailed(t):
+			o.words = append(o.words, model.Word{Text: " " + untranslatable, First: from, Start: from, End: p.end})
+			return o, nil
+		case len(t.Words) == 0 || guessedStock(t.Words):
+			return o, nil
 		}
 		o.words = slices.Concat(o.words, t.Words)
 		from = u.unheard(t.Words, from, p.end)
@@ -105,9 +125,9 @@ func (s *Stream) translate(ctx context.Context, p *pass) (outcome, error) {
 	return o, nil
 }
 
-// stammers reports a text that is nothing but the start of a loop.
-func stammers(t model.Transcript) bool {
-	return t.Looped && !slices.ContainsFunc(t.Words, func(w model.Word) bool { return !w.Sounds(t.Words[0]) })
+// derailed reports a text that began to loop in mid-sentence. One that only started over is whole.
+func derailed(t model.Transcript) bool {
+	return t.Looped && (len(t.Words) == 0 || !endsSentence(t.Words[len(t.Words)-1]))
 }
 
 // unheard returns where the speech begins that follows the pause after all that some words listened to,

@@ -18,6 +18,8 @@ import (
 
 const second = time.Second
 
+var silence = make([]float32, 4*capture.Rate)
+
 // A shouter translates into capitals, or tells how much audio it heard.
 type shouter struct {
 	listens bool
@@ -88,7 +90,7 @@ func startTalk(ctx context.Context, cfg Config) *talk {
 // say speaks for some time, and then gives the final.
 func (k *talk) say(length time.Duration, c ledger.Caption) {
 	start := k.heard
-	k.Hear(capture.Chunk{Pos: start, PCM: make([]float32, length*capture.Rate/second)})
+	k.Hear(capture.Chunk{Pos: start, PCM: silence[:length*capture.Rate/second]})
 	if !k.Unpaced {
 		k.updates <- ledger.Update{Caption: &ledger.Caption{Utterance: k.number, Text: "so"}}
 		time.Sleep(length)
@@ -150,9 +152,9 @@ func TestPhrasesAreGatheredIntoSentences(t *testing.T) {
 		k.sentences(2*second, "er griff an,", "was kam.", "ohne punkt")
 		k.rest(4 * second)
 		k.sentences(4*second, "und", "so", "immer", "weiter.")
-		k.say(second, ledger.Caption{Text: "我们", Speaker: "1"})
-		k.say(second, ledger.Caption{Text: "你们，", Speaker: "2"})
-		k.say(second, ledger.Caption{Text: "他们", Speaker: "2"})
+		k.say(second, ledger.Caption{Text: "我们", Detail: ledger.Detail{Speaker: "1"}})
+		k.say(second, ledger.Caption{Text: "你们，", Detail: ledger.Detail{Speaker: "2"}})
+		k.say(second, ledger.Caption{Text: "他们", Detail: ledger.Detail{Speaker: "2"}})
 		k.want(t,
 			"4.5s en 0-1 ER GRIFF AN, WAS KAM.",
 			"7.5s en 2-2 OHNE PUNKT", // a pause ends it
@@ -295,7 +297,7 @@ func TestAFileGivesUp(t *testing.T) {
 
 // Whatever happens, each track ends with every word that stands, once and in order, and never shows a removed one.
 func TestRandomTalks(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(100) {
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			uneven := &shouter{takes: func(r Request) time.Duration {

@@ -75,6 +75,7 @@ type Request struct {
 	Open    bool // the audio stops in mid-speech, so the text should too
 	Rethink int  // how many doubtful tokens may have their rivals tried
 	Digits  bool // write numbers digit by digit
+	Roomy   bool // hear more silence after the audio, which costs time
 	Rushed  bool // spend more processor time to finish sooner
 
 	Translate bool // write English; Language is then the one spoken

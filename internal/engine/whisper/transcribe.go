@@ -48,6 +48,8 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 	frames, silence := framesOf(r.Clips...), padFrames
 	if r.Open {
 		silence = openPadFrames
+	} else if r.Roomy {
+		silence = deepPadFrames
 	}
 	t := model.Transcript{Language: r.Language}
 	if !m.Speaks(t.Language) { // a newer model, which made the finals, may know more
