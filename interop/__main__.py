@@ -12,7 +12,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from interop import sdk, servers, service, turns
+from interop import sdk, servers, service, translation, turns
 from interop.install import InteropError, run
 from interop.words import word_errors
 
@@ -91,6 +91,7 @@ def caption(check: Check, server: servers.Server) -> str:
 
 def main() -> int:
     names = [*(check.name for check in CHECKS), *turns.CHECKS, *service.CHECKS, *sdk.CHECKS]
+    names += translation.CHECKS
     parser = argparse.ArgumentParser(prog="python3 -m interop", description=__doc__)
     parser.add_argument("checks", nargs="*", help=f"any of {', '.join(names)}; all by default")
     parser.add_argument("--model", default="tiny", choices=["tiny", "base", "small"])
@@ -109,7 +110,7 @@ def main() -> int:
                     print(f"FAIL  {check.name}: {error}\n      log: {server.log}", flush=True)
                     failed = True
     whole = {name: partial(turns.converse, name) for name in turns.CHECKS} | service.CHECKS
-    whole |= sdk.CHECKS
+    whole |= sdk.CHECKS | translation.CHECKS
     for name in filter(whole.__contains__, arguments.checks or names):
         try:
             print(f"ok    {name}: {whole[name](arguments.model)}", flush=True)

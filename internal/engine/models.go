@@ -41,6 +41,7 @@ const (
 	forCaptions    purpose = iota
 	forCatchingUp          // a stream is already behind: one encoder, and no warming
 	forTranslating         // it gets the cores that one pass of the captions' model leaves, and no more
+	forOneThread           // a translation at low priority, which the threads of a pool would not share
 )
 
 // open loads and warms a model, unless it is loaded. Close frees it.
@@ -48,12 +49,15 @@ func (e *Engine) open(ctx context.Context, in installation, why purpose) (model.
 	e.loading.Lock()
 	defer e.loading.Unlock()
 	name := in.checkpoint.Name
-	if m := e.models[name]; m != nil {
-		return m, nil
-	}
-	threads := e.threads(name)
-	if why == forTranslating {
+	key, threads := name, e.threads(name)
+	switch {
+	case why == forTranslating:
 		threads.Usual = e.threads(e.info.Model).Usual
+	case why == forOneThread && threads.Usual > 1:
+		key, threads.Usual = name+" on one thread", 1
+	}
+	if m := e.models[key]; m != nil {
+		return m, nil
 	}
 	if why != forCaptions {
 		threads.Rushed = threads.Usual
@@ -63,7 +67,7 @@ func (e *Engine) open(ctx context.Context, in installation, why purpose) (model.
 		return nil, fmt.Errorf("load model %s: %w; if it is damaged, delete %s and run `captions setup`",
 			name, err, in.graphs)
 	}
-	e.models[name] = m
+	e.models[key] = m
 	if why == forCatchingUp {
 		return m, nil
 	}

@@ -33,14 +33,33 @@ type Translator struct {
 	Model  string
 	engine *Engine
 	model  model.Model
+	// oneThread means that Translate runs at low priority, and need not yield.
+	oneThread bool
 }
 
 // NewTranslator sets up and loads the named model, unless the engine has it. With no name it takes the
 // engine's own if that translates well, and else TranslationModel.
 func (e *Engine) NewTranslator(ctx context.Context, name string) (*Translator, error) {
-	t := &Translator{Model: e.info.Model, engine: e, model: e.model}
+	return e.newTranslator(ctx, name, forTranslating)
+}
+
+// NewLiveTranslator is NewTranslator for a talk that is being captioned. With few cores, the gaps between
+// its passes are too short for an encoder to yield in, so the system's scheduler shares them out instead.
+func (e *Engine) NewLiveTranslator(ctx context.Context, name string) (*Translator, error) {
+	if threadsHavePriority && e.cores < 4 {
+		return e.newTranslator(ctx, name, forOneThread)
+	}
+	return e.NewTranslator(ctx, name)
+}
+
+func (e *Engine) newTranslator(ctx context.Context, name string, why purpose) (*Translator, error) {
+	t := &Translator{Model: e.info.Model, engine: e, oneThread: why == forOneThread}
 	if name == "" && e.model.Translates() == model.Well {
-		return t, nil
+		if !t.oneThread {
+			t.model = e.model
+			return t, nil
+		}
+		name = e.cfg.Model
 	}
 	cfg := e.cfg.with(cmp.Or(name, TranslationModel))
 	if name == "" && !Downloaded(cfg) {
@@ -51,7 +70,7 @@ func (e *Engine) NewTranslator(ctx context.Context, name string) (*Translator, e
 		return nil, err
 	}
 	t.Model = in.checkpoint.Name
-	if t.model, err = e.open(ctx, in, forTranslating); err != nil {
+	if t.model, err = e.open(ctx, in, why); err != nil {
 		return nil, err
 	}
 	if t.model.Translates() == model.NotAtAll {
@@ -72,7 +91,7 @@ func (t *Translator) NewStream(cfg StreamConfig, emit func(asr.Result), notify f
 }
 
 // Translate returns the English of some 16 kHz audio, which is empty if nothing could be made of it.
-// It yields to live streams; see Stream.Yield.
+// Live streams come first.
 func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []float32) (string, error) {
 	var sentences []string
 	cfg.EndpointAuto, cfg.EndpointSilence = false, longestSentence
@@ -80,7 +99,11 @@ func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []floa
 	if err != nil {
 		return "", err
 	}
-	s.Yield(translationPatience)
+	if t.oneThread {
+		s.lowerPriority()
+	} else {
+		s.Yield(translationPatience)
+	}
 	defer context.AfterFunc(ctx, s.Close)()
 	s.Feed(pcm)
 	err = s.Flush()
@@ -89,6 +112,17 @@ func (t *Translator) Translate(ctx context.Context, cfg StreamConfig, pcm []floa
 		sentences = nil
 	}
 	return strings.Join(sentences, " "), cmp.Or(ctx.Err(), err)
+}
+
+// lowerPriority lets each run of a graph begin at once, at low priority. The rest of a pass is Go, which
+// keeps the usual one: the garbage collector would stop all else until a starved thread had run.
+func (s *Stream) lowerPriority() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turns = func(ctx context.Context, run func(context.Context) error) (err error) {
+		atLowPriority(func() { err = run(ctx) })
+		return err
+	}
 }
 
 // translate decodes an utterance into English. Whisper often stops after one sentence of two, so what

@@ -18,7 +18,7 @@ func (p *Pool) Translator(
 	name := set.Translation.Model
 	for _, s := range started {
 		if s.engine != nil {
-			return s.engine.NewTranslator(ctx, name)
+			return s.engine.NewLiveTranslator(ctx, name)
 		}
 	}
 	cfg := host.EngineConfig(set)
@@ -32,5 +32,5 @@ func (p *Pool) Translator(
 	if err != nil {
 		return nil, err
 	}
-	return b.engine.NewTranslator(ctx, cfg.Model)
+	return b.engine.NewLiveTranslator(ctx, cfg.Model)
 }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package engine
+
+const threadsHavePriority = false
+
+func atLowPriority(work func()) { work() }
