@@ -30,7 +30,9 @@ type shouter struct {
 	asked []Request
 }
 
-func taking(d time.Duration) *shouter { return &shouter{takes: func(Request) time.Duration { return d }} }
+func taking(d time.Duration) *shouter {
+	return &shouter{takes: func(Request) time.Duration { return d }}
+}
 
 func (s *shouter) Listens() bool { return s.listens }
 
