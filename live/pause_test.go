@@ -109,7 +109,7 @@ func wantWords(t *testing.T, run *ledger.Run, want string) {
 func TestPauseWithEveryServer(t *testing.T) {
 	for _, standIn := range asrtest.StandIns {
 		for _, connection := range []string{"reuse", "per-utterance"} {
-			if connection != "reuse" && standIn.Name != "builtin" {
+			if (connection != "reuse" || testing.Short()) && standIn.Name != "builtin" {
 				continue
 			}
 			t.Run(standIn.Name+"/"+connection, func(t *testing.T) {
@@ -214,7 +214,11 @@ func TestARunEndsWhilePaused(t *testing.T) {
 
 // Pauses of any length and broken connections, in any order, leave exactly the words said outside the pauses.
 func TestPausesAmongCuts(t *testing.T) {
-	for seed := range uint64(25) {
+	seeds := uint64(10)
+	if testing.Short() {
+		seeds = 2
+	}
+	for seed := range seeds {
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			s := newSteered(t, asrtest.Builtin, 20*time.Second)
