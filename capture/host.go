@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -41,9 +42,10 @@ type Device struct {
 	// System marks the input that SystemAudio means.
 	System bool
 
-	// monitor means that it hears an output. The rest is for a sound server's source.
+	// monitor means that it hears an output. The rest is for a direct source.
 	monitor, serverDefault bool
 	positions              string // of its channels
+	id                     string // of the output that a loopback hears
 }
 
 // Devices lists inputs and outputs. What ALSA and JACK print meanwhile goes to
@@ -63,7 +65,7 @@ func Devices(hostLog io.Writer) ([]Device, error) {
 	}); err != nil {
 		return nil, err
 	}
-	return withSources(devices, pulseSources()), nil
+	return withSources(devices, directSources()), nil
 }
 
 // within runs f, and leaves it behind if it takes longer than limit.
@@ -92,9 +94,6 @@ func listDevices() ([]Device, []*portaudio.DeviceInfo, error) {
 			Inputs: d.MaxInputChannels, Outputs: d.MaxOutputChannels, DefaultRate: int(d.DefaultSampleRate),
 			DefaultInput: d == defaultIn, DefaultOutput: d == defaultOut,
 		}
-	}
-	if api, err := portaudio.HostApi(portaudio.WASAPI); err == nil && api != nil && api.DefaultOutputDevice != nil {
-		markLoopbacks(devices, api.DefaultOutputDevice.Name)
 	}
 	return devices, infos, nil
 }
@@ -205,6 +204,8 @@ func startStream(hostLog io.Writer, open opener) (*hostStream, error) {
 }
 
 func (s *hostStream) start(open opener) error {
+	runtime.LockOSThread() // WASAPI needs COM, which Initialize starts for one thread
+	defer runtime.UnlockOSThread()
 	hostMu.Lock()
 	defer hostMu.Unlock()
 	if err := portaudio.Initialize(); err != nil {

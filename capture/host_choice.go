@@ -9,7 +9,10 @@ import (
 // SystemAudio, as the name of an input, is what the default output plays.
 const SystemAudio = "system"
 
-const wasapi = "Windows WASAPI"
+const loopbackAPI = "WASAPI loopback"
+
+// direct reports whether d is opened without PortAudio.
+func (d Device) direct() bool { return d.HostAPI == pulseAPI || d.HostAPI == loopbackAPI }
 
 // A missing is the error of a device that is not there or not free, but may be later.
 type missing struct{ error }
@@ -25,7 +28,7 @@ func (cfg MicConfig) wantsSystem() bool {
 	return strings.EqualFold(strings.TrimSpace(cfg.Device), SystemAudio)
 }
 
-// withSources puts the sound server's inputs after PortAudio's devices, whose indexes so stay as they are.
+// withSources puts the direct sources after PortAudio's devices, whose indexes so stay as they are.
 func withSources(devices, sources []Device) []Device {
 	all := slices.Concat(devices, sources)
 	for i := len(devices); i < len(all); i++ {
@@ -34,38 +37,18 @@ func withSources(devices, sources []Device) []Device {
 	return all
 }
 
-// markLoopbacks finds the inputs that PortAudio adds for WASAPI's outputs, and among them that of the default.
-func markLoopbacks(devices []Device, defaultOutput string) {
-	for i, d := range devices {
-		if played, is := strings.CutSuffix(d.Name, " [Loopback]"); is && d.HostAPI == wasapi {
-			devices[i].monitor, devices[i].System = true, played == defaultOutput
-		}
-	}
-}
-
-// playerOf returns the WASAPI output that a loopback hears.
-func playerOf(devices []Device, loopback Device) (Device, bool) {
-	i := slices.IndexFunc(devices, func(d Device) bool {
-		return d.HostAPI == wasapi && d.Outputs > 0 && d.Name+" [Loopback]" == loopback.Name
-	})
-	if i < 0 {
-		return Device{}, false
-	}
-	return devices[i], true
-}
-
 // chooseInput is chooseDevice for an input on the system goos. A name means one of PortAudio's devices if it can.
 func chooseInput(devices []Device, cfg MicConfig, goos string) (Device, error) {
 	if i := slices.IndexFunc(devices, func(d Device) bool { return d.System }); i >= 0 && cfg.wantsSystem() {
 		return devices[i], nil
 	}
-	own := slices.DeleteFunc(slices.Clone(devices), func(d Device) bool { return d.HostAPI == pulseAPI })
+	own := slices.DeleteFunc(slices.Clone(devices), Device.direct)
 	device, err := chooseDevice(own, cfg.Device, input)
 	switch {
 	case !isMissing(err):
 		return device, err
 	case cfg.wantsSystem():
-		return Device{}, noSystemAudio(devices, goos)
+		return Device{}, noSystemAudio(goos)
 	case strings.TrimSpace(cfg.Device) == "":
 		return Device{}, err
 	case strings.EqualFold(cfg.Device, "default"): // only ALSA has a device of that name
@@ -74,8 +57,7 @@ func chooseInput(devices []Device, cfg MicConfig, goos string) (Device, error) {
 	return chooseDevice(devices, cfg.Device, input)
 }
 
-func noSystemAudio(devices []Device, goos string) error {
-	plays := slices.ContainsFunc(devices, func(d Device) bool { return d.HostAPI == wasapi && d.Outputs > 0 })
+func noSystemAudio(goos string) error {
 	switch {
 	case goos == "darwin":
 		return errors.New("macOS has no input for system audio; install a loopback driver such as BlackHole, " +
@@ -83,9 +65,6 @@ func noSystemAudio(devices []Device, goos string) error {
 	case goos != "windows":
 		return missing{errors.New("system audio needs PulseAudio, or PipeWire with pipewire-pulse, and an output; " +
 			"check that `pactl info` names a default sink")}
-	case plays && !slices.ContainsFunc(devices, func(d Device) bool { return d.monitor }):
-		return errors.New("this PortAudio has no WASAPI loopback, which came after 19.7.0; " +
-			"use a newer one, or give --device \"Stereo Mix\" if the sound card has it")
 	}
 	return missing{errors.New("there is no default output whose audio could be captioned; connect one")}
 }
@@ -119,5 +98,5 @@ func withoutCard(name string) string {
 
 // is reports whether d and other are one device. Two microphones of a make can share a name, but not in a sound server.
 func (d Device) is(other Device) bool {
-	return d.HostAPI == other.HostAPI && d.Name == other.Name && (d.HostAPI == pulseAPI || d.Index == other.Index)
+	return d.HostAPI == other.HostAPI && d.Name == other.Name && d.id == other.id && (d.direct() || d.Index == other.Index)
 }

@@ -24,10 +24,8 @@ func TestChooseInput(t *testing.T) {
 	windows := indexed(
 		Device{Name: "Microphone", HostAPI: "MME", Inputs: 2, DefaultInput: true},
 		Device{Name: "Speakers", HostAPI: "MME", Outputs: 2, DefaultOutput: true},
-		Device{Name: "Speakers 2", HostAPI: wasapi, Outputs: 2}, Device{Name: "Speakers", HostAPI: wasapi, Outputs: 2},
-		Device{Name: "Speakers 2 [Loopback]", HostAPI: wasapi, Inputs: 2},
-		Device{Name: "Speakers [Loopback]", HostAPI: wasapi, Inputs: 2})
-	markLoopbacks(windows, "Speakers")
+		Device{Name: "Headphones [Loopback]", HostAPI: loopbackAPI, Inputs: 2},
+		Device{Name: "Speakers [Loopback]", HostAPI: loopbackAPI, Inputs: 2, System: true})
 	for _, c := range []struct {
 		goos, query string
 		devices     []Device
@@ -42,7 +40,8 @@ func TestChooseInput(t *testing.T) {
 		{"linux", "system", indexed(Device{Name: "system", HostAPI: "JACK", Inputs: 2}), "system"},
 		{"windows", "system", windows, "Speakers [Loopback]"},
 		{"windows", "default", windows, "Microphone"},
-		{"windows", "system", windows[:4], "after 19.7.0"},
+		{"windows", "phone", windows, "Microphone"},
+		{"windows", "headphones", windows, "Headphones [Loopback]"},
 		{"windows", "system", windows[:1], "no default output"},
 		{"darwin", "system", windows[:1], "BlackHole"},
 	} {
@@ -50,9 +49,6 @@ func TestChooseInput(t *testing.T) {
 		if got.Name != c.want && (err == nil || c.want == c.query || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%q on %s: %q, %v; want %q", c.query, c.goos, got.Name, err, c.want)
 		}
-	}
-	if output, is := playerOf(windows, windows[5]); !is || output.Index != 3 {
-		t.Errorf("the loopback hears %+v", output)
 	}
 	if got := pinned(linux, linux[1]); got != linux[2] || pinned(linux, linux[0]) != linux[0] {
 		t.Errorf("the default stands for %+v", got)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"runtime"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -125,8 +124,8 @@ func (s *seeker) choose(devices []Device) (d Device, err error) {
 	return d, s.held.take(s, d)
 }
 
-// errServed ends PortAudio's part when the choice is a source of the sound server.
-var errServed = errors.New("not one of PortAudio's devices")
+// errDirect ends PortAudio's part when the choice is a direct source.
+var errDirect = errors.New("not one of PortAudio's devices")
 
 func (s *seeker) open() (*inputStream, error) {
 	in, device, err := s.start()
@@ -148,59 +147,36 @@ func (s *seeker) open() (*inputStream, error) {
 }
 
 func (s *seeker) start() (*inputStream, Device, error) {
-	sources := pulseSources()
-	if opened := s.opened.Load(); opened != nil && opened.HostAPI == pulseAPI {
+	sources := directSources()
+	if opened := s.opened.Load(); opened != nil && opened.direct() {
 		device, err := s.choose(sources)
 		if err != nil {
 			return nil, device, err
 		}
-		in, err := openPulse(s.cfg, device)
+		in, err := openDirect(s.cfg, device)
 		return in, device, err
 	}
 	var (
 		in     = &inputStream{channel: s.cfg.Channel}
-		all    []Device
 		device Device
 	)
 	host, err := startStream(s.cfg.HostLog, func(devices []Device, infos []*portaudio.DeviceInfo) (_ stream, err error) {
-		all = withSources(devices, sources)
-		if device, err = s.choose(all); err != nil {
+		if device, err = s.choose(withSources(devices, sources)); err != nil {
 			return nil, err
 		}
-		if device.HostAPI == pulseAPI {
-			return nil, errServed
+		if device.direct() {
+			return nil, errDirect
 		}
 		return in.open(s.cfg, device, infos[device.Index])
 	})
-	if errors.Is(err, errServed) {
-		in, err = openPulse(s.cfg, device)
+	if errors.Is(err, errDirect) {
+		in, err = openDirect(s.cfg, device)
 		return in, device, err
 	} else if err != nil {
 		return nil, Device{}, err
 	}
 	in.close = host.close
-	if output, is := playerOf(all, device); is {
-		err = in.playSilence(s.cfg, output)
-	}
-	return in, device, err
-}
-
-// playSilence keeps a WASAPI loopback calling back: it delivers nothing while nothing plays.
-func (in *inputStream) playSilence(cfg MicConfig, output Device) error {
-	speaker, err := OpenSpeaker(SpeakerConfig{
-		Device: strconv.Itoa(output.Index), Rate: output.DefaultRate, Block: playBlock, HighLatency: true,
-		HostLog: cfg.HostLog,
-	}, func([]float32, OutputBlock) {})
-	closeInput := in.close
-	if err != nil {
-		closeInput()
-		return missing{err}
-	}
-	in.close = func() {
-		closeInput()
-		speaker.Close()
-	}
-	return nil
+	return in, device, nil
 }
 
 func (in *inputStream) open(cfg MicConfig, device Device, host *portaudio.DeviceInfo) (stream, error) {
