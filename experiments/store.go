@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -58,7 +59,7 @@ func (s Store) write(r *Record) error {
 	if err := errors.Join(json.NewEncoder(f).Encode(r), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), s.Path(r.ID))
+	return robustio.Rename(f.Name(), s.Path(r.ID))
 }
 
 // Load reads the experiment with exactly that ID.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"captions/internal/report/export"
 	"captions/ledger"
 )
@@ -77,7 +79,7 @@ func Replace(path string, mode os.FileMode, write func(io.Writer) error) error {
 	} else if err != nil {
 		return err
 	}
-	return os.Rename(draft, target)
+	return robustio.Rename(draft, target)
 }
 
 // Irreplaceable reports whether path is a ledger, a run's recording or an experiment.

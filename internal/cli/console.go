@@ -119,7 +119,7 @@ func newLogger(c *console, levelName string) zerolog.Logger {
 
 func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" && acceptEscapes(f)
 }
 
 // columns returns the width of a terminal.

@@ -3,12 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"captions/capture"
 	"captions/internal/input"
+	"captions/internal/oserror"
 	"captions/internal/subtitle"
 	"captions/live"
 )
@@ -136,7 +136,7 @@ func (a *app) caption(cmd *cobra.Command, o *liveOptions) error {
 	if run != nil {
 		fmt.Fprintln(summaryOut)
 		// With nowhere to print it, the summary is still in the archive.
-		if printErr := a.printSummary(summaryOut, run); !errors.Is(printErr, syscall.EPIPE) {
+		if printErr := a.printSummary(summaryOut, run); !oserror.PeerGone(printErr) {
 			err = errors.Join(err, printErr)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"captions/capture"
+	"captions/internal/oserror"
 	"captions/internal/subtitle"
 	"captions/internal/until"
 	"captions/ledger"
@@ -183,7 +184,7 @@ func (s *show) openFile(f outputFile) error {
 func (s *show) attachStdout(output subtitle.Output) {
 	s.feed.Attach(output, func(err error) {
 		switch {
-		case errors.Is(err, syscall.ENOSPC), errors.Is(err, subtitle.ErrStalled):
+		case oserror.DiskFull(err), errors.Is(err, subtitle.ErrStalled):
 			s.warnAbout("stdout")(err)
 		case s.alone:
 			s.giveUp()

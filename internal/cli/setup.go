@@ -22,13 +22,14 @@ func (a *app) setupCommand() *cobra.Command {
 	}
 	format := formatFlag(cmd, "text", "json")
 	runtimeOnly := cmd.Flags().Bool("runtime-only", false, "leave out the Whisper model")
+	platform := cmd.Flags().String("platform", "", "with --runtime-only, fetch for another system, such as windows/amd64")
 	retime := cmd.Flags().Bool("retime", false, "time this machine again, for --preset auto")
 	a.addSettings(cmd, settings.GroupModel)
 	var subtitleFlags pflag.FlagSet
 	addSettingFlags(&subtitleFlags, settings.GroupSubtitles)
 	cmd.Flags().AddFlag(subtitleFlags.Lookup("speakers")) // it has a model of its own
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		files, preset, err := a.setup(cmd.Context(), *runtimeOnly, *retime)
+		files, preset, err := a.setup(cmd.Context(), *runtimeOnly, *retime, *platform)
 		if err == nil && a.settings.Speakers.Local {
 			err = engine.SetupVoices(cmd.Context(), a.host().EngineConfig(a.settings))
 		}
@@ -56,14 +57,18 @@ func (a *app) setupCommand() *cobra.Command {
 }
 
 // setup also returns the preset that chose the models, if one did.
-func (a *app) setup(ctx context.Context, runtimeOnly, retime bool) (files engine.Files, preset string, err error) {
+func (a *app) setup(
+	ctx context.Context, runtimeOnly, retime bool, platform string,
+) (files engine.Files, preset string, err error) {
 	host, set := a.host(), a.settings
 	host.Repair = true
 	switch {
 	case retime && (runtimeOnly || !set.AwaitsPick()):
 		return files, "", usagef("--retime is for --preset auto; drop it, or the setting that chooses the model")
+	case platform != "" && !runtimeOnly:
+		return files, "", usagef("--platform needs --runtime-only; models are the same on every system")
 	case runtimeOnly:
-		files, err = engine.SetupRuntime(ctx, host.EngineConfig(set))
+		files, err = engine.SetupRuntime(ctx, host.EngineConfig(set), platform)
 		return files, "", err
 	}
 	if err := engine.RepairCache(ctx, host.EngineConfig(set)); err != nil {

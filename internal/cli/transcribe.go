@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"captions/internal/input"
+	"captions/internal/oserror"
 	"captions/internal/report"
 	"captions/internal/subtitle"
 	"captions/ledger"
@@ -79,7 +79,7 @@ func (s *show) transcribe(ctx context.Context, stdoutFormat string) error {
 		return err
 	}
 	for _, file := range append(s.written, printed) {
-		if err := file.Err(); err != nil && !errors.Is(err, syscall.EPIPE) {
+		if err := file.Err(); err != nil && !oserror.PeerGone(err) {
 			return fmt.Errorf("the subtitles are incomplete: %w; 'captions runs export %s' rebuilds them", err, run.Header.ID)
 		}
 	}

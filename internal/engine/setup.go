@@ -16,6 +16,7 @@ import (
 	"captions/internal/engine/assets"
 	"captions/internal/engine/model"
 	"captions/internal/engine/onnx"
+	"captions/internal/oserror"
 )
 
 // Config says what to load, and how.
@@ -92,8 +93,10 @@ func (cfg Config) with(model string) Config {
 }
 
 // SetupRuntime is Setup without a speech model, for packing a release.
-func SetupRuntime(ctx context.Context, cfg Config) (files Files, err error) {
+// A platform, as in "windows/amd64", asks for another system's.
+func SetupRuntime(ctx context.Context, cfg Config, platform string) (files Files, err error) {
 	store, err := cfg.store(false)
+	store.Platform = platform
 	if err == nil {
 		err = files.addRuntime(ctx, store, cfg.Runtime)
 	}
@@ -136,6 +139,10 @@ func (f Files) start() (string, error) {
 	if errors.Is(err, onnx.ErrCutShort) {
 		return "", fmt.Errorf("%s is damaged: %w; copy it again from where it came, "+
 			"or do without it and run `captions setup`", f.Runtime, err)
+	}
+	if oserror.MissingDLL(err) {
+		return "", errors.New("ONNX Runtime needs Microsoft's Visual C++ runtime, which is not installed; " +
+			"get it from https://aka.ms/vs/17/release/vc_redist.x64.exe, or name a recognizer with --server")
 	}
 	if err != nil {
 		return "", fmt.Errorf("start ONNX Runtime from %s: %w; give --onnxruntime a library of version 1.32 or later", f.Runtime, err)

@@ -2,17 +2,16 @@ package record
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
-	"syscall"
 
 	"github.com/rs/zerolog"
 
 	"captions/capture"
+	"captions/internal/oserror"
 	"captions/ledger"
 	"captions/settings"
 )
@@ -50,7 +49,7 @@ type Files struct {
 // Create makes a run's ledger, and with record also its recording.
 func (f *Files) Create(id string, record bool) (err error) {
 	f.file, err = f.Archive.Create(id)
-	if errors.Is(err, syscall.ENOSPC) {
+	if oserror.DiskFull(err) {
 		f.warn("ledger", err)
 		return nil
 	} else if err != nil {

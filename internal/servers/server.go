@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
-	"github.com/mattn/go-shellwords"
 	"golang.org/x/text/language"
 
 	"captions/asr"
@@ -124,7 +124,7 @@ func (s *Recognizer) address() (err error) {
 		if _, err := transport.ParseURL(set.Server); err == nil {
 			return errors.New("with --transport pipe, --server is a command to run, not an address")
 		}
-		t.Command, err = shellwords.Parse(set.Server)
+		t.Command, err = splitCommand(set.Server, runtime.GOOS)
 		if err != nil || len(t.Command) == 0 {
 			return errors.New("with --transport pipe, --server is a command with balanced quotes")
 		}

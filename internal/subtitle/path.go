@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"captions/internal/filelock"
 )
 
@@ -65,7 +67,7 @@ func takePath(path string, limit int, warn func(string)) (name string, release f
 	}
 	kept, releaseKept := claimNumbered(path)
 	defer releaseKept()
-	if err := os.Rename(path, kept); err != nil {
+	if err := robustio.Rename(path, kept); err != nil {
 		release()
 		return "", nil, err
 	}
@@ -100,10 +102,14 @@ func replaceFile(path string, content []byte, durable bool) error {
 		err = draft.Sync()
 	}
 	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(name, path)
+		err = robustio.Rename(name, path)
 	}
 	if err != nil {
 		os.Remove(name)
+	}
+	// Windows renames nothing over a file that a player keeps open, but most let it be written.
+	if robustio.IsEphemeralError(err) && os.WriteFile(path, content, 0o666) == nil {
+		return nil
 	}
 	return err
 }

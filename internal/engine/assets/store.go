@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // ErrMissing is what a Store that may only look returns for a file it lacks.
@@ -25,6 +26,7 @@ type Store struct {
 	// Executable, if set, is the program beside which a release bundles the runtime.
 	Executable string
 	Dir        string
+	Platform   string    // whose runtime is wanted, as in "linux/arm64"; "" for this program's
 	Progress   io.Writer // nil is silent
 	LookOnly   bool      // neither fetch nor make
 	Scrutiny   Scrutiny
@@ -95,7 +97,7 @@ func (s Store) ensure(ctx context.Context, path, sha256 string, create func(part
 	if err := errors.Join(os.RemoveAll(path), os.RemoveAll(path+".sums")); err != nil {
 		return err
 	}
-	if err := os.Rename(path+".part", path); err != nil {
+	if err := robustio.Rename(path+".part", path); err != nil {
 		return err
 	}
 	return record(path)

@@ -2,13 +2,16 @@ package assets
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -55,9 +58,12 @@ var vadWheel = wheel{
 
 // Runtime returns the path of the ONNX Runtime library.
 func (s Store) Runtime(ctx context.Context) (string, error) {
-	platform := runtime.GOOS + "/" + runtime.GOARCH
+	platform := cmp.Or(s.Platform, runtime.GOOS+"/"+runtime.GOARCH)
 	w, published := runtimeWheels[platform]
-	if !published {
+	if !published && s.Platform != "" {
+		known := strings.Join(slices.Sorted(maps.Keys(runtimeWheels)), ", ")
+		return "", fmt.Errorf("ONNX Runtime is not published for %q; --platform takes %s", platform, known)
+	} else if !published {
 		return "", fmt.Errorf("ONNX Runtime is not published for %s; install 1.32 or later, and give --onnxruntime its library", platform)
 	}
 	return s.unpacked(ctx, w)
@@ -69,7 +75,7 @@ func (s Store) VAD(ctx context.Context) (string, error) { return s.unpacked(ctx,
 // bundled looks for a file beside the executable, or in lib/ there.
 func (s Store) bundled(name string) (string, bool) {
 	executable, err := filepath.EvalSymlinks(s.Executable)
-	if err != nil || s.Executable == "" {
+	if err != nil || s.Executable == "" || s.Platform != "" {
 		return "", false
 	}
 	for _, dir := range []string{".", "lib"} {

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -16,6 +15,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine"
+	"captions/internal/oserror"
 	"captions/transport"
 )
 
@@ -142,5 +142,5 @@ func departure(err error) (reason, detail string) {
 func hungUp(err error) bool {
 	return errors.As(err, new(*transport.CloseError)) || errors.As(err, new(*websocket.CloseError)) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, websocket.ErrCloseSent)
+		oserror.PeerGone(err) || errors.Is(err, websocket.ErrCloseSent)
 }
