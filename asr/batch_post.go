@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"captions/internal/audioapi"
+	"captions/internal/finetime"
 	"captions/ledger"
 	"captions/transport"
 )
@@ -79,13 +80,13 @@ func (b *batch) request(p *post, pcm []float32, withWords bool) error {
 	// This sends nothing, but lets net/http try again if the server has dropped an idle connection.
 	request.Header["Idempotency-Key"] = nil
 	request.Close = b.options.PerUtterance
-	b.line(time.Now(), ">", fmt.Sprintf("POST %s [%d bytes]", request.URL.Path, len(body)))
+	b.line(finetime.Now(), ">", fmt.Sprintf("POST %s [%d bytes]", request.URL.Path, len(body)))
 	response, err := b.client.Do(request)
 	if err != nil {
 		return transport.ExplainTLS(transport.WithoutURL(err))
 	}
 	defer response.Body.Close()
-	p.firstByte = time.Now()
+	p.firstByte = finetime.Now()
 	if response.StatusCode != http.StatusOK {
 		refusal := transport.Refusal(response)
 		b.line(p.firstByte, "<", refusal.Error())
@@ -101,7 +102,7 @@ func (b *batch) request(p *post, pcm []float32, withWords bool) error {
 	if err != nil {
 		return err
 	}
-	p.lastByte = time.Now()
+	p.lastByte = finetime.Now()
 	b.frame(p.lastByte, "<", transport.Message{Data: answer})
 	p.raw = b.quote(transport.Message{Data: answer})
 	text, words, ok := transcribed(answer)

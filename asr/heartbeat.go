@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 const (
@@ -25,13 +27,13 @@ type heartbeat struct {
 // check returns an error if a server that answers pings has stopped, or if
 // one that does not has stopped reading.
 func (h *heartbeat) check() error {
-	if time.Since(h.heard) < deadAfter {
+	if finetime.Since(h.heard) < deadAfter {
 		return nil
 	}
 	if h.pongs {
 		return fmt.Errorf("no answer for %v, not even to a ping", deadAfter)
 	}
-	if since := h.blocked.Load(); since != nil && time.Since(*since) >= deadAfter {
+	if since := h.blocked.Load(); since != nil && finetime.Since(*since) >= deadAfter {
 		return fmt.Errorf("the server has neither answered nor read for %v", deadAfter)
 	}
 	return nil
@@ -45,19 +47,19 @@ func (s *stream) allowForPause(gap time.Duration) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.heard = time.Now()
+	s.heard = finetime.Now()
 	s.kit.lastHeard = s.heard
 }
 
 func (h *heartbeat) write(do func() error) error {
-	h.blocked.Store(new(time.Now()))
+	h.blocked.Store(new(finetime.Now()))
 	defer h.blocked.Store(nil)
 	return do()
 }
 
 // stamp returns a ping's payload, which is the time it was sent.
 func (h *heartbeat) stamp() []byte {
-	return binary.BigEndian.AppendUint64(nil, uint64(time.Since(h.opened)))
+	return binary.BigEndian.AppendUint64(nil, uint64(finetime.Since(h.opened)))
 }
 
 // answered returns when the ping that a pong echoes was sent.
@@ -78,7 +80,7 @@ func (h *heartbeat) answered(payload []byte, at time.Time) (time.Time, bool) {
 func (s *stream) behindBurst() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return time.Since(s.kit.burst) < 2*pingPeriod
+	return finetime.Since(s.kit.burst) < 2*pingPeriod
 }
 
 // probe sends pings behind the audio once the server is ready, and the

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"captions/internal/finetime"
 	"captions/transport"
 )
 
@@ -63,7 +64,7 @@ func openStream(ctx context.Context, target transport.Target, a Adapter) (Sessio
 	if err != nil {
 		return nil, s.clean(err)
 	}
-	s.conn, s.opened = conn, time.Now()
+	s.conn, s.opened = conn, finetime.Now()
 	context.AfterFunc(s.over, func() { conn.Close() })
 	c.now, c.lastSent, c.lastHeard = s.opened, s.opened, s.opened
 	a.Hello()
@@ -109,12 +110,12 @@ func (s *stream) pace(samples int) {
 	if s.kit.maxSpeed == 0 {
 		return
 	}
-	if now := time.Now(); s.paced.Before(now) {
+	if now := finetime.Now(); s.paced.Before(now) {
 		s.paced = now
 	}
 	s.paced = s.paced.Add(time.Duration(float64(samples) / float64(s.kit.rate) / s.kit.maxSpeed * float64(time.Second)))
 	select {
-	case <-time.After(time.Until(s.paced) - freeLead):
+	case <-time.After(finetime.Until(s.paced) - freeLead):
 	case <-s.over.Done():
 	}
 }
@@ -146,13 +147,13 @@ func (s *stream) send(encode func()) error {
 	s.writing <- struct{}{}
 	defer func() { <-s.writing }()
 	s.mu.Lock()
-	s.kit.now = time.Now()
+	s.kit.now = finetime.Now()
 	encode()
 	messages := s.kit.outbox
 	s.kit.outbox = nil
 	s.mu.Unlock()
 	for _, m := range messages {
-		s.frame(time.Now(), ">", m)
+		s.frame(finetime.Now(), ">", m)
 		if err := s.write(func() error { return s.conn.Send(m) }); err != nil {
 			return s.clean(err) // receive finds out why
 		}
@@ -171,7 +172,7 @@ func (s *stream) receive() {
 }
 
 func (s *stream) arrive(a arrival) {
-	a.at = time.Now()
+	a.at = finetime.Now()
 	select {
 	case s.arrivals <- a:
 	case <-s.over.Done():
@@ -182,24 +183,24 @@ func (s *stream) interpret() {
 	defer close(s.events)
 	tick := time.NewTicker(tickPeriod)
 	defer tick.Stop()
-	err := s.step(time.Now(), func() error { return nil })
-	ticked := time.Now()
+	err := s.step(finetime.Now(), func() error { return nil })
+	ticked := finetime.Now()
 	for err == nil {
 		var overdue <-chan time.Time
 		if deadline, ok := s.kit.reorderDeadline(); ok {
-			overdue = time.After(time.Until(deadline))
+			overdue = time.After(finetime.Until(deadline))
 		}
 		select {
 		case a := <-s.arrivals:
-			s.heard = time.Now()
+			s.heard = finetime.Now()
 			err = s.step(a.at, func() error { return s.take(a) })
 		case <-overdue:
-			err = s.step(time.Now(), func() error { s.kit.skip(); return nil })
+			err = s.step(finetime.Now(), func() error { s.kit.skip(); return nil })
 		case <-tick.C:
-			s.allowForPause(time.Since(ticked))
-			ticked = time.Now()
+			s.allowForPause(finetime.Since(ticked))
+			ticked = finetime.Now()
 			if len(s.arrivals) == 0 { // or the server is not as quiet as it seems
-				err = s.step(time.Now(), s.tick)
+				err = s.step(finetime.Now(), s.tick)
 			}
 		case <-s.over.Done():
 			return

@@ -83,6 +83,8 @@ import (
 
 	"github.com/gordonklaus/portaudio"
 	"golang.org/x/sys/unix"
+
+	"captions/internal/finetime"
 )
 
 // A ringWriter lets the C callback fill a ring.
@@ -129,7 +131,7 @@ func newRingWriter(r *ring) (*ringWriter, error) {
 func monotonicAt(t time.Time) (reading C.int64_t) {
 	quickest := time.Duration(math.MaxInt64)
 	for range 16 {
-		before, now, after := time.Since(t), C.monotonic(), time.Since(t)
+		before, now, after := finetime.Since(t), C.monotonic(), finetime.Since(t)
 		if after-before < quickest {
 			quickest, reading = after-before, now-C.int64_t(before+after)/2
 		}

@@ -20,6 +20,8 @@ import (
 
 	"github.com/gordonklaus/portaudio"
 	"github.com/jfreymuth/pulse/proto"
+
+	"captions/internal/finetime"
 )
 
 const (
@@ -182,10 +184,10 @@ type pulseBlocks struct {
 
 func (p *pulseBlocks) add(packet []byte) {
 	// The server drops without a word what a stopped process leaves unread. Stalling lets the clock count it.
-	if !p.last.IsZero() && time.Since(p.last) > ringTime {
+	if !p.last.IsZero() && finetime.Since(p.last) > ringTime {
 		return
 	}
-	p.last, p.pending = time.Now(), append(p.pending, packet...)
+	p.last, p.pending = finetime.Now(), append(p.pending, packet...)
 	frame := 4 * p.ring.format.Channels
 	size := cmp.Or(4*p.samples, max(1, len(p.pending)/frame)*frame)
 	rest := p.pending

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"strings"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 // ErrStalled means that the microphone stopped calling back. Read returns it
@@ -51,7 +53,7 @@ func (m *microphone) Info() Info { return m.info }
 func (m *microphone) Read(ctx context.Context) (Block, error) {
 	if m.absent != nil {
 		why, _, _ := strings.Cut(m.absent.Error(), ";") // what follows is a remedy, or a long list
-		m.absent, m.reading, m.stalled, m.stall, m.end = nil, true, true, time.NewTimer(stallAfter), time.Now()
+		m.absent, m.reading, m.stalled, m.stall, m.end = nil, true, true, time.NewTimer(stallAfter), finetime.Now()
 		m.attempt(func() {})
 		return Block{}, absence(why)
 	}
@@ -60,7 +62,7 @@ func (m *microphone) Read(ctx context.Context) (Block, error) {
 	}
 	if !m.reading {
 		m.reading, m.stall = true, time.NewTimer(stallAfter)
-		m.end = time.Now()
+		m.end = finetime.Now()
 		for more := true; more; {
 			_, m.buf, more = m.stream.ring.pop(m.buf)
 		}

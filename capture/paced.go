@@ -3,6 +3,8 @@ package capture
 import (
 	"context"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 // defaultBlock stands in for the host's choice where there is no host.
@@ -47,7 +49,7 @@ func (s *fileSource) Read(ctx context.Context) (Block, error) {
 		return Block{}, err
 	}
 	if s.origin.IsZero() {
-		s.origin = time.Now()
+		s.origin = finetime.Now()
 	}
 	if s.filled == 0 && s.err == nil {
 		s.filled, s.err = readFull(s.audio, s.buf)
@@ -55,7 +57,7 @@ func (s *fileSource) Read(ctx context.Context) (Block, error) {
 	if s.filled == 0 {
 		return Block{}, s.err
 	}
-	f, now := s.info.Format, time.Now()
+	f, now := s.info.Format, finetime.Now()
 	b := Block{Samples: s.buf[:s.filled], Format: f, Frames: s.filled / f.Channels, Start: now, At: now}
 	if s.paced {
 		if err := b.pace(ctx, s.origin, s.frames); err != nil {
@@ -75,19 +77,10 @@ func (b *Block) due(origin time.Time, before int64) time.Time {
 // pace waits until b is due, and stamps it.
 func (b *Block) pace(ctx context.Context, origin time.Time, before int64) error {
 	due := b.due(origin, before)
-	if err := sleep(ctx, time.Until(due)); err != nil {
-		return err
+	if !finetime.Wait(due, ctx.Done()) {
+		return ctx.Err()
 	}
-	b.Start, b.At = origin.Add(durationOf(before, b.Format.Rate)), time.Now()
+	b.Start, b.At = origin.Add(durationOf(before, b.Format.Rate)), finetime.Now()
 	b.Slip = b.At.Sub(due)
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

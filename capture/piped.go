@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 const (
@@ -84,7 +86,7 @@ func (s *pipeSource) Read(ctx context.Context) (Block, error) {
 			return Block{}, err
 		}
 	} else {
-		b.At = time.Now()
+		b.At = finetime.Now()
 	}
 	s.next = Block{}
 	s.frames += int64(b.Frames)
@@ -100,12 +102,12 @@ func (s *pipeSource) receive() error {
 	size := s.info.Blocksize * f.Channels
 	var pending []float32
 	var total, atWindowStart int64
-	began := time.Now()
+	began := finetime.Now()
 	arrived, windowStart := began, began
 	for {
 		n, err := s.audio.Read(buf)
 		if n > 0 {
-			arrived = time.Now()
+			arrived = finetime.Now()
 		}
 		pending = append(pending, buf[:n]...)
 		total += int64(n)
@@ -130,7 +132,7 @@ func (s *pipeSource) receive() error {
 			pending = pending[len(samples):]
 			if len(s.blocks) >= cap(s.blocks)/2 {
 				// We are the ones setting the pace, so it says nothing of the input.
-				windowStart, atWindowStart = time.Now().Add(pipeReadAhead), total
+				windowStart, atWindowStart = finetime.Now().Add(pipeReadAhead), total
 			}
 			select {
 			case s.blocks <- b:

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/gordonklaus/portaudio"
+
+	"captions/internal/finetime"
 )
 
 const (
@@ -41,7 +43,7 @@ type ring struct {
 func newRing(f Format, blockFrames int) *ring {
 	return &ring{
 		format:  f,
-		origin:  time.Now(),
+		origin:  finetime.Now(),
 		samples: make([]float32, max(samplesIn(ringTime, f), int64(4*blockFrames*f.Channels))),
 		stamps:  make([]stamp, ringStamps),
 		ready:   make(chan struct{}, 1),
@@ -50,7 +52,7 @@ func newRing(f Format, blockFrames int) *ring {
 
 // push is the audio callback, except on Linux. It must not allocate, block, log or do I/O.
 func (r *ring) push(in []float32, times portaudio.StreamCallbackTimeInfo, flags portaudio.StreamCallbackFlags) {
-	s := stamp{at: time.Since(r.origin), frames: len(in) / r.format.Channels, dropped: r.dropped}
+	s := stamp{at: finetime.Since(r.origin), frames: len(in) / r.format.Channels, dropped: r.dropped}
 	if s.frames == 0 {
 		return
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gordonklaus/portaudio"
+
+	"captions/internal/finetime"
 )
 
 const (
@@ -98,7 +100,8 @@ func (s *Speaker) callback(out []float32, times portaudio.StreamCallbackTimeInfo
 		lead = s.Latency
 	}
 	clear(s.mono)
-	s.fill(s.mono, OutputBlock{Rate: s.Rate, DAC: time.Now().Add(lead), Underflow: flags&portaudio.OutputUnderflow != 0})
+	underflow := flags&portaudio.OutputUnderflow != 0
+	s.fill(s.mono, OutputBlock{Rate: s.Rate, DAC: finetime.Now().Add(lead), Underflow: underflow})
 	for i := range out {
 		out[i] = s.mono[i/s.channels]
 	}
@@ -112,9 +115,9 @@ func NullSpeaker(fill Filler) *Speaker {
 	go func() {
 		defer close(done)
 		mono := make([]float32, framesIn(nullBlock, nullRate))
-		for due := time.Now(); sleep(ctx, time.Until(due)) == nil; due = due.Add(nullBlock) {
+		for due := finetime.Now(); finetime.Wait(due, ctx.Done()); due = due.Add(nullBlock) {
 			clear(mono)
-			fill(mono, OutputBlock{Rate: nullRate, DAC: time.Now()})
+			fill(mono, OutputBlock{Rate: nullRate, DAC: finetime.Now()})
 		}
 	}()
 	return &Speaker{Name: "null", Rate: nullRate, close: func() {

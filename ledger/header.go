@@ -88,6 +88,8 @@ type Host struct {
 	OS   string `json:"os"`
 	Arch string `json:"arch"`
 	CPUs int    `json:"cpus"`
+	// ClockStep is set if the clock is so coarse that each stamp may be early by this much.
+	ClockStep Micros `json:"clock_step,omitempty"`
 }
 
 // Effective returns a setting's value in effect, or "" if it had none.

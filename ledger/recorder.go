@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 // stampPeriod bounds what a killed run loses.
@@ -159,7 +161,7 @@ func (r *Recorder) Close(end End) {
 	}
 	r.mu.Lock()
 	r.flush()
-	r.emit(Event{Type: TypeEnd, T: r.offset(time.Now()), End: &end})
+	r.emit(Event{Type: TypeEnd, T: r.offset(finetime.Now()), End: &end})
 	for _, events := range r.sinks {
 		close(events)
 	}
@@ -196,7 +198,7 @@ func (r *Recorder) flushPeriodically() {
 
 func (r *Recorder) flush() {
 	if r.pending != nil {
-		r.emit(Event{Type: TypeStamps, T: r.offset(time.Now()), Stamps: r.pending})
+		r.emit(Event{Type: TypeStamps, T: r.offset(finetime.Now()), Stamps: r.pending})
 		r.pending = nil
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/internal/input"
 	"captions/internal/pipeline"
 	"captions/internal/until"
@@ -156,7 +157,7 @@ type member struct {
 }
 
 func (o *Options) openTalk(set settings.Set) (*talk, error) {
-	t := &talk{began: sync.OnceValue(time.Now), close: func() {}}
+	t := &talk{began: sync.OnceValue(finetime.Now), close: func() {}}
 	t.abandoned, t.abandon = context.WithCancelCause(context.Background())
 	var names []string
 	var inputs []*input.Input
@@ -181,7 +182,7 @@ func (o *Options) openTalk(set settings.Set) (*talk, error) {
 	names, _ = settings.NameInputs(names) // checked with the settings
 	t.connecting.Add(len(inputs))
 	t.preparing.Add(len(inputs))
-	id := ledger.NewID(time.Now())
+	id := ledger.NewID(finetime.Now())
 	for i, in := range inputs {
 		m := &member{
 			talk: t, TalkInput: ledger.TalkInput{ID: id, Name: names[i]}, input: in, numbers: map[int]int{},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 )
 
 // A callersSource completes what a caller's own source leaves out, lest its audio be dropped or mistimed.
@@ -32,7 +33,7 @@ func (s callersSource) Read(ctx context.Context) (capture.Block, error) {
 	}
 	b.Frames = cmp.Or(b.Frames, len(b.Samples)/max(1, b.Format.Channels))
 	if b.At.IsZero() {
-		b.At = time.Now()
+		b.At = finetime.Now()
 	}
 	if b.Start.IsZero() {
 		b.Start = b.At.Add(-time.Duration(b.Frames) * time.Second / time.Duration(max(1, b.Format.Rate)))

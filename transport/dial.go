@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 // sendBuffer is about two seconds of audio. A larger socket buffer would hide
@@ -201,7 +203,7 @@ type stopwatchKey struct{}
 
 // Trace returns a context that times any connection made under it.
 func Trace(ctx context.Context) (context.Context, *Stopwatch) {
-	w := &Stopwatch{last: time.Now()}
+	w := &Stopwatch{last: finetime.Now()}
 	return httptrace.WithClientTrace(context.WithValue(ctx, stopwatchKey{}, w), &httptrace.ClientTrace{
 		DNSDone:          func(httptrace.DNSDoneInfo) { w.lap(&w.timing.DNS) },
 		TLSHandshakeDone: func(tls.ConnectionState, error) { w.lap(&w.timing.TLS) },
@@ -211,7 +213,7 @@ func Trace(ctx context.Context) (context.Context, *Stopwatch) {
 func (w *Stopwatch) lap(step **time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	now := time.Now()
+	now := finetime.Now()
 	*step, w.last = new(now.Sub(w.last)), now
 }
 

@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 // A Link emulates a slower network in the client, with no need for root.
@@ -57,11 +59,14 @@ func (l Link) carry(from, to net.Conn, stream uint64, abandon <-chan struct{}) {
 	for {
 		n, err := from.Read(buffer)
 		if n > 0 {
-			if l.Rate > 0 && !sleep(time.Duration(int64(n)*8*int64(time.Second)/l.Rate), abandon) {
-				return
+			if l.Rate > 0 {
+				sent := finetime.Now().Add(time.Duration(int64(n) * 8 * int64(time.Second) / l.Rate))
+				if !finetime.Wait(sent, abandon) {
+					return
+				}
 			}
 			delay := l.Delay/2 + time.Duration(random.Int64N(int64(l.Jitter/2)+1))
-			packets <- packet{bytes.Clone(buffer[:n]), time.Now().Add(delay)}
+			packets <- packet{bytes.Clone(buffer[:n]), finetime.Now().Add(delay)}
 		}
 		if err != nil {
 			return
@@ -73,19 +78,10 @@ func deliver(packets <-chan packet, to net.Conn, abandon <-chan struct{}) {
 	defer to.Close()
 	open := true
 	for p := range packets {
-		if open && sleep(time.Until(p.due), abandon) {
+		if open && finetime.Wait(p.due, abandon) {
 			_, err := to.Write(p.data)
 			open = err == nil
 		}
-	}
-}
-
-func sleep(d time.Duration, abandon <-chan struct{}) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-abandon:
-		return false
 	}
 }
 

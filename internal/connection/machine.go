@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"captions/internal/fallback"
+	"captions/internal/finetime"
 	"captions/ledger"
 	"captions/settings"
 )
@@ -144,10 +145,10 @@ func (m *Machine[S]) Fail(err error) {
 		return
 	}
 	m.recordDisconnect(ledger.NoteRetryable, err)
-	if m.state.HasSession() && time.Since(m.usedAt) > SteadyAfter {
+	if m.state.HasSession() && finetime.Since(m.usedAt) > SteadyAfter {
 		m.ForgetFailures()
 	}
-	row := Failures{Count: m.failures.Count + 1, Since: cmp.Or(m.failures.Since, time.Now()), Last: err}
+	row := Failures{Count: m.failures.Count + 1, Since: cmp.Or(m.failures.Since, finetime.Now()), Last: err}
 	if m.state.HasSession() {
 		row.Sessions = m.failures.Sessions + 1
 	}
@@ -190,16 +191,16 @@ func (m *Machine[S]) enter(next State) {
 		m.wait(m.backoff.NextBackOff())
 	case Connected:
 		if m.role == Fallback {
-			m.wait(time.Until(m.coolUntil))
+			m.wait(finetime.Until(m.coolUntil))
 		}
 		if !hadSession {
 			session := *m.unused
-			m.unused, m.usedAt = nil, time.Now()
+			m.unused, m.usedAt = nil, finetime.Now()
 			m.cfg.Use(session)
 		}
 	case Probing:
 		m.dial(Primary, func(error) {
-			m.coolUntil = time.Now().Add(m.cfg.Policy.Cooldown)
+			m.coolUntil = finetime.Now().Add(m.cfg.Policy.Cooldown)
 			m.fire(unanswered)
 		})
 	case Switching:
@@ -255,12 +256,12 @@ func (m *Machine[S]) ForgetFailures() {
 func (m *Machine[S]) switchTo(role Role) {
 	move := ledger.Switch{From: m.cfg.Names[role.other()], To: m.cfg.Names[role]}
 	move.Trigger = cmp.Or(m.trigger, fallback.TriggerCooldown)
-	m.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeSwitch, Switch: &move})
-	m.role, m.trigger, m.coolUntil = role, "", time.Now().Add(m.cfg.Policy.Cooldown)
+	m.recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeSwitch, Switch: &move})
+	m.role, m.trigger, m.coolUntil = role, "", finetime.Now().Add(m.cfg.Policy.Cooldown)
 	m.watcher.Reset()
 }
 
 func (m *Machine[S]) recordDisconnect(kind string, err error) {
 	note := &ledger.Note{Kind: kind, Text: err.Error()}
-	m.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeDisconnect, Note: note})
+	m.recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeDisconnect, Note: note})
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"captions/asr"
+	"captions/internal/finetime"
 	"captions/internal/record"
 	"captions/internal/servers"
 	"captions/ledger"
@@ -68,6 +69,10 @@ func Examine(ctx context.Context, client *live.Client, o live.Options, found fun
 		found(f)
 	}
 	found(judgeDisk(record.Archive(o.Config).Dir))
+	if step := finetime.CoarseStep(); step > 0 {
+		evidence := fmt.Sprintf("it steps by %v, so a wait may be wrong by as much", step)
+		found(Finding{"clock", Warn, evidence, "captions are not affected; measure on another machine"})
+	}
 }
 
 func skipped(why string, checks ...string) []Finding {

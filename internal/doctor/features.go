@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"captions/internal/finetime"
 	"captions/internal/glossary"
 	"captions/internal/input"
 	"captions/internal/report"
@@ -131,9 +132,9 @@ func examineTranslation(ctx context.Context, client *live.Client, o live.Options
 func tryChat(ctx context.Context, chat translate.Chat, track string) Finding {
 	ctx, cancel := context.WithTimeout(ctx, translationTimeout)
 	defer cancel()
-	began := time.Now()
+	began := finetime.Now()
 	text, err := chat.Translate(ctx, translate.Request{Track: track, Language: "en", Text: sampleSentence})
-	took := time.Since(began)
+	took := finetime.Since(began)
 	if err == nil && text == "" {
 		err = fmt.Errorf("the answer for %s was empty", track)
 	}

@@ -2,9 +2,9 @@ package doctor
 
 import (
 	"context"
-	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/internal/input"
 	"captions/internal/pipeline"
 	"captions/internal/record"
@@ -22,8 +22,8 @@ func listen(ctx context.Context, o live.Options) (run *ledger.Run, peak float64,
 	defer source.Close()
 	var analysis ledger.Analysis
 	header := ledger.Header{RealTime: true, Input: record.DescribeInput(&input.Input{Source: source})}
-	recorder := ledger.NewRecorder(header, time.Now(), func(e ledger.Event) { analysis.Add(e) })
-	for until := time.Now().Add(listenFor); err == nil && time.Now().Before(until); {
+	recorder := ledger.NewRecorder(header, finetime.Now(), func(e ledger.Event) { analysis.Add(e) })
+	for until := finetime.Now().Add(listenFor); err == nil && finetime.Now().Before(until); {
 		var block capture.Block
 		block, err = source.Read(ctx)
 		if err == nil {

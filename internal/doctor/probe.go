@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"captions/asr"
+	"captions/internal/finetime"
 	"captions/internal/servers"
 	"captions/ledger"
 )
@@ -34,7 +35,7 @@ func ProbeServer(ctx context.Context, s *servers.Recognizer, pings int) Probe {
 	p := Probe{Server: s.Name, Region: s.Region, Dialect: s.Dialect.Name, Transport: string(s.Target.Kind)}
 	connecting, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	began := time.Now()
+	began := finetime.Now()
 	session, err := s.Dialect.Open(connecting, s.Target, s.Options)
 	if err != nil {
 		p.Error = err.Error()
@@ -43,7 +44,7 @@ func ProbeServer(ctx context.Context, s *servers.Recognizer, pings int) Probe {
 	defer session.Close()
 	timing := session.Info().Timing
 	p.DNS, p.TCP, p.TLS, p.Upgrade = millis(timing.DNS), millis(timing.TCP), millis(timing.TLS), millis(timing.Upgrade)
-	p.Ready = millis(new(time.Since(began)))
+	p.Ready = millis(new(finetime.Since(began)))
 	if s.Dialect.Batch {
 		return p
 	}

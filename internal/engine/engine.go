@@ -15,11 +15,11 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"captions/asr"
 	"captions/internal/engine/model"
 	"captions/internal/engine/silero"
+	"captions/internal/finetime"
 )
 
 // Info describes a loaded engine.
@@ -57,7 +57,7 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	began := time.Now()
+	began := finetime.Now()
 	version, err := in.start()
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func Load(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	cfg.Log.Debug().Str("model", e.info.Model).Str("onnxruntime", version).Int("threads", e.info.Threads).
-		Dur("load_ms", time.Since(began)).Msg("recognizer loaded")
+		Dur("load_ms", finetime.Since(began)).Msg("recognizer loaded")
 	return e, nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 // A gate shares the cores among streams: a few passes run at a time, and the
@@ -36,7 +38,7 @@ func newGate(passes int) *gate { return &gate{size: passes, free: passes} }
 func (g *gate) crowded() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return time.Since(g.met) < crowdMemory
+	return finetime.Since(g.met) < crowdMemory
 }
 
 // enter waits for a turn. Unless it fails, leave must follow.
@@ -44,7 +46,7 @@ func (g *gate) enter(ctx context.Context, kind passKind) error {
 	w := &waiter{kind, make(chan struct{})}
 	g.mu.Lock()
 	if g.free < g.size {
-		g.met = time.Now()
+		g.met = finetime.Now()
 	}
 	g.waiting = append(g.waiting, w)
 	slices.SortStableFunc(g.waiting, func(a, b *waiter) int { return int(b.kind - a.kind) })
@@ -78,7 +80,7 @@ func (g *gate) admit() {
 	defer g.lend()
 	g.rushed = g.rushed && g.free < g.size
 	for ; g.free > 0 && len(g.waiting) > 0; g.free-- {
-		g.rushed = g.rushed || g.waiting[0].kind != partialPass && time.Since(g.met) >= crowdMemory
+		g.rushed = g.rushed || g.waiting[0].kind != partialPass && finetime.Since(g.met) >= crowdMemory
 		close(g.waiting[0].admitted)
 		g.waiting = slices.Delete(g.waiting, 0, 1)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine/model"
+	"captions/internal/finetime"
 )
 
 // An economy is how much a stream has given up in order to keep up.
@@ -57,7 +58,7 @@ func (s *Stream) lag() time.Duration {
 	if len(s.audio.ended) == 0 {
 		return 0
 	}
-	return time.Since(s.audio.ended[0].endedAt)
+	return finetime.Since(s.audio.ended[0].endedAt)
 }
 
 // backlog is the audio that waits behind the oldest ended utterance.

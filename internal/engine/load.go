@@ -5,6 +5,8 @@ import (
 	"math"
 	"sync"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 // Idle reports whether all the speech that was fed has had its final.
@@ -41,8 +43,8 @@ type meter struct {
 }
 
 func (m *meter) age() {
-	kept := math.Exp(-time.Since(m.at).Seconds() / loadMemory.Seconds())
-	m.at, m.speech, m.whole, m.tails = time.Now(), kept*m.speech, kept*m.whole, kept*m.tails
+	kept := math.Exp(-finetime.Since(m.at).Seconds() / loadMemory.Seconds())
+	m.at, m.speech, m.whole, m.tails = finetime.Now(), kept*m.speech, kept*m.whole, kept*m.tails
 }
 
 func (m *meter) add(kind passKind, compute, newSpeech time.Duration) {
@@ -71,7 +73,7 @@ func (s *Stream) account(p *pass, began time.Time) {
 	if s.unhurried() || s.turns != nil { // files, and streams that yield
 		return
 	}
-	s.gate.meter.add(p.kind, time.Since(began), duration(max(0, p.end-max(s.metered, p.heard.Start))))
+	s.gate.meter.add(p.kind, finetime.Since(began), duration(max(0, p.end-max(s.metered, p.heard.Start))))
 	s.metered = max(s.metered, p.end)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"captions/internal/engine/model"
+	"captions/internal/finetime"
 )
 
 // An outcome is what a pass found. Nothing of it binds the stream until the
@@ -29,7 +30,7 @@ type outcome struct {
 
 // transcribe runs without the stream's lock, on the pass's copy of the utterance.
 func (s *Stream) transcribe(ctx context.Context, p *pass) (outcome, error) {
-	defer s.account(p, time.Now())
+	defer s.account(p, finetime.Now())
 	if s.translates {
 		return s.translate(ctx, p)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine/model"
+	"captions/internal/finetime"
 )
 
 // A passKind says why a window is decoded. The more urgent comes later.
@@ -204,7 +205,7 @@ func (s *Stream) decode(p *pass) (err error) {
 	p.cancel, s.running = cancel, p
 	defer func() { s.running = nil }()
 
-	asked := time.Now()
+	asked := finetime.Now()
 	ctx, leave, err := s.takeTurn(ctx, p.kind)
 	if err != nil {
 		return err
@@ -221,9 +222,9 @@ func (s *Stream) decode(p *pass) (err error) {
 	p.rushed = p.kind != partialPass && !s.gate.crowded() && s.turns == nil
 	s.unlocked(func() {
 		defer leave()
-		p.began = time.Now()
+		p.began = finetime.Now()
 		p.outcome, err = s.transcribe(ctx, p)
-		p.compute = time.Since(p.began)
+		p.compute = finetime.Since(p.began)
 	})
 	if err != nil && ctx.Err() != nil {
 		return err
@@ -242,7 +243,7 @@ func (s *Stream) decode(p *pass) (err error) {
 	s.adapt(0)
 	s.log.Trace().Int("kind", int(p.kind)).Dur("audio_ms", p.decoded).Dur("wait_ms", p.began.Sub(asked)).
 		Dur("compute_ms", p.compute).Int("steps", p.steps).Str("text", model.Text(p.words)).Msg("pass")
-	p.spent = time.Since(asked)
+	p.spent = finetime.Since(asked)
 	s.passes = append(s.passes, micros(cmp.Or(p.consumed, p.end)))
 	return nil
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"captions/asr"
 	"captions/internal/engine/hanzi"
 	"captions/internal/engine/model"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -104,7 +104,7 @@ func (s *Stream) finalize(p *pass) {
 	} else {
 		s.remember(p, u.reason == ReasonLength)
 	}
-	lag := time.Since(u.endedAt)
+	lag := finetime.Since(u.endedAt)
 	if duration(u.Start) < s.keepUntil {
 		lag = 0
 	}

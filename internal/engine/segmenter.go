@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"captions/internal/engine/model"
+	"captions/internal/finetime"
 )
 
 // A frame is what the detector made of frameSize samples.
@@ -187,7 +188,7 @@ func (g *segmenter) finish(reason string) {
 
 func (g *segmenter) close(reason string, end int64) {
 	u := g.open
-	u.reason, u.end, u.endpoint, u.endedAt = reason, end, g.position, time.Now()
+	u.reason, u.end, u.endpoint, u.endedAt = reason, end, g.position, finetime.Now()
 	g.ended, g.open = append(g.ended, u), nil
 }
 

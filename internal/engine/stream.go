@@ -13,6 +13,7 @@ import (
 	"captions/asr"
 	"captions/internal/engine/model"
 	"captions/internal/engine/onnx"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -114,7 +115,7 @@ func (s *Stream) Feed(pcm []float32) {
 	s.feeding.Lock()
 	defer s.feeding.Unlock()
 	s.awaitIdle()
-	arrived := time.Now()
+	arrived := finetime.Now()
 	for len(pcm) > 0 && s.ctx.Err() == nil {
 		had := len(s.frame)
 		count := min(len(pcm), frameSize-had)

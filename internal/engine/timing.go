@@ -18,6 +18,7 @@ import (
 	"captions/capture"
 	"captions/internal/cputime"
 	"captions/internal/engine/model"
+	"captions/internal/finetime"
 )
 
 // A Timing is how fast a machine runs the base model.
@@ -110,7 +111,7 @@ func (e *Engine) timePasses(ctx context.Context, passes int) (cost float64, busy
 		return 0, false, err
 	}
 	var least, used time.Duration = math.MaxInt64, 0
-	began := time.Now()
+	began := finetime.Now()
 	for range passes {
 		decoder, err := e.model.NewDecoder("") // a new one remembers nothing of the audio
 		if err != nil {
@@ -124,7 +125,7 @@ func (e *Engine) timePasses(ctx context.Context, passes int) (cost float64, busy
 		pass := cputime.Process() - before
 		least, used = min(least, pass), used+pass
 	}
-	return least.Seconds() / seconds, time.Since(began) > used*5/4, nil
+	return least.Seconds() / seconds, finetime.Since(began) > used*5/4, nil
 }
 
 func builtinSpeech(seconds int) ([]float32, error) {

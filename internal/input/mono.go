@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 )
 
 // MonoReader gives audio piece by piece, as the recognizer hears it.
@@ -15,7 +16,7 @@ func MonoReader(ctx context.Context, audio capture.Audio) func() ([]float32, err
 		var chunks []capture.Chunk
 		block, err := source.Read(ctx)
 		if err != nil {
-			chunks, err = chunker.Flush(time.Now()), fmt.Errorf("read the audio: %w", err)
+			chunks, err = chunker.Flush(finetime.Now()), fmt.Errorf("read the audio: %w", err)
 		} else {
 			chunks = chunker.Push(block)
 		}

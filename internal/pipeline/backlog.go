@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -78,7 +79,7 @@ func newBacklog(recorder *ledger.Recorder, cfg *Config) *backlog {
 	options := cfg.Primary.Options
 	return &backlog{
 		recorder: recorder, maxLag: options.MaxLag, buffer: max(cfg.Buffer, options.MaxLag), wait: options.Wait,
-		changed: make(chan struct{}), ended: make(chan struct{}), pushed: time.Now(),
+		changed: make(chan struct{}), ended: make(chan struct{}), pushed: finetime.Now(),
 	}
 }
 
@@ -108,10 +109,10 @@ func (b *backlog) push(ctx context.Context, it item) {
 		b.await(ctx, func() bool { return b.unsent < b.buffer })
 	}
 	b.recorder.Unsent(min(b.unsent, b.speech.heard-b.deferred))
-	if gap := time.Since(b.pushed); gap > it.Length+lateInput {
+	if gap := finetime.Since(b.pushed); gap > it.Length+lateInput {
 		b.burstEnd = max(b.burstEnd, it.Pos) + gap
 	}
-	b.pushed = time.Now()
+	b.pushed = finetime.Now()
 	b.resumeAt(it.Pos)
 	if it.Pos < b.burstEnd {
 		b.catchUp = cmp.Or(b.catchUp, ledger.CauseBurst)

@@ -3,8 +3,8 @@ package pipeline
 import (
 	"context"
 	"sync"
-	"time"
 
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -19,7 +19,7 @@ const typeLastText ledger.Type = "last text"
 // accompany starts the companions. finish closes their updates, and waits for them.
 func (f *fold) accompany(ctx context.Context, recorder *ledger.Recorder) (finish func()) {
 	var working sync.WaitGroup
-	record := func(e ledger.Event) { recorder.Record(time.Now(), e) }
+	record := func(e ledger.Event) { recorder.Record(finetime.Now(), e) }
 	for _, c := range f.companions {
 		working.Go(func() {
 			c.work(ctx, c.updates, record)

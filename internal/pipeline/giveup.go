@@ -8,6 +8,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/connection"
+	"captions/internal/finetime"
 	"captions/ledger"
 	"captions/transport"
 )
@@ -26,16 +27,16 @@ var errDrainTimeout = fmt.Errorf("the server kept the connection, but gave no fi
 
 // giveUp returns the reason to stop reconnecting, if there is one. An input that goes on and cannot wait has none.
 func (c *Conn) giveUp(f connection.Failures) error {
-	failing, ended := time.Since(f.Since), !c.endedAt.IsZero()
+	failing, ended := finetime.Since(f.Since), !c.endedAt.IsZero()
 	var over bool
 	switch {
 	case f.Count == 0:
 	case ended && Closed(c.cfg.Stop):
-		over = time.Since(c.endedAt) > retryAfterStop
+		over = finetime.Since(c.endedAt) > retryAfterStop
 	case c.cfg.GiveUp > 0:
 		over = failing > c.cfg.GiveUp || c.fruitless >= fruitlessSessions
 	case ended:
-		over = min(failing, time.Since(c.endedAt)) > retryAfterEnd || c.fruitless >= fruitlessSessions
+		over = min(failing, finetime.Since(c.endedAt)) > retryAfterEnd || c.fruitless >= fruitlessSessions
 	}
 	switch {
 	case !over:
@@ -52,10 +53,10 @@ func (c *Conn) stuck() bool {
 	sent, waits := c.sender.position(), c.backlog.hasEnded() || c.cfg.GiveUp > 0 && c.backlog.full()
 	waits = waits || c.sender.paused.Load()
 	if sent != c.lastSent || !waits {
-		c.lastSent, c.progress = sent, time.Now()
+		c.lastSent, c.progress = sent, finetime.Now()
 	}
 	// A batch server says nothing while it computes, and its requests have a limit of their own.
-	return !c.server().Dialect.Batch && time.Since(c.progress) > drainTimeout
+	return !c.server().Dialect.Batch && finetime.Since(c.progress) > drainTimeout
 }
 
 // finish accounts for the speech that has no final, and returns why the run ended early, if it did.
@@ -64,7 +65,7 @@ func (c *Conn) finish() error {
 	if errors.Is(err, errDrainTimeout) {
 		reason, cause = "timed out", ledger.CauseFailed
 	}
-	shown := c.transcript.abandonBefore(math.MaxInt, reason, time.Now())
+	shown := c.transcript.abandonBefore(math.MaxInt, reason, finetime.Now())
 	if err != nil && !c.abandoned {
 		c.backlog.loseRest(shown, cause)
 	}

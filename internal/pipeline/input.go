@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/internal/until"
 	"captions/ledger"
 )
@@ -29,7 +30,7 @@ func (c *Conn) listen(ctx context.Context) error {
 	listener.Pause = c.cfg.Pause
 	listener.OnBlock = func(_ capture.Block, level capture.Level) {
 		c.watch.lastPause()
-		c.watch.setListening(time.Now())
+		c.watch.setListening(finetime.Now())
 		if c.cfg.OnLevel != nil {
 			c.cfg.OnLevel(level)
 		}
@@ -43,7 +44,7 @@ func (c *Conn) listen(ctx context.Context) error {
 			if c.cfg.OnChunk != nil {
 				c.cfg.OnChunk(h.Chunk)
 			}
-			c.watch.setListening(time.Now())
+			c.watch.setListening(finetime.Now())
 		}
 		if h.Paused {
 			c.backlog.pause()

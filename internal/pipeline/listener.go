@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -47,13 +48,13 @@ type Listener struct {
 func (l *Listener) Listen(ctx context.Context) error {
 	l.chunker, l.detector = capture.NewChunker(l.Chunk), capture.NewDetector()
 	err := l.readAll(ctx)
-	l.pass(l.chunker.Flush(time.Now()))
-	l.report(capture.Chunk{Pos: l.heard, Start: time.Now()}, l.detector.Flush())
+	l.pass(l.chunker.Flush(finetime.Now()))
+	l.report(capture.Chunk{Pos: l.heard, Start: finetime.Now()}, l.detector.Flush())
 	return err
 }
 
 func (l *Listener) readAll(ctx context.Context) error {
-	stalled, missing, began, last := false, false, time.Now(), time.Now()
+	stalled, missing, began, last := false, false, finetime.Now(), finetime.Now()
 	for l.Duration == 0 || l.heard < l.Duration {
 		block, err := l.read(ctx, stalled, began)
 		switch {
@@ -68,7 +69,7 @@ func (l *Listener) readAll(ctx context.Context) error {
 			continue
 		case errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 			if stalled && !l.paused {
-				recordLoss(l.Recorder, l.heard, l.heard+time.Since(last), ledger.CauseDevice)
+				recordLoss(l.Recorder, l.heard, l.heard+finetime.Since(last), ledger.CauseDevice)
 			}
 			return nil
 		case err != nil:
@@ -83,7 +84,7 @@ func (l *Listener) readAll(ctx context.Context) error {
 			Note(l.Recorder, ledger.NoteDevice, "the input device is back")
 		}
 		level := StampBlock(l.Recorder, block)
-		last = time.Now()
+		last = finetime.Now()
 		l.OnBlock(block, level)
 		if block.Overflow && block.Lost == 0 && !l.paused {
 			recordLoss(l.Recorder, l.heard, l.heard, l.lossCause)
@@ -95,7 +96,7 @@ func (l *Listener) readAll(ctx context.Context) error {
 
 func (l *Listener) recordAbsence(absence ledger.Absence) {
 	absence.Part = ledger.PartInput
-	l.Recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeAbsence, Absence: &absence})
+	l.Recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeAbsence, Absence: &absence})
 }
 
 // read keeps to the run's duration even when no audio comes to count it by.
@@ -142,7 +143,7 @@ func (l *Listener) report(c capture.Chunk, edges []capture.Edge) {
 		if edge.Speech {
 			e.Type = ledger.TypeSpeechStart
 		}
-		l.Recorder.Record(time.Now(), e)
+		l.Recorder.Record(finetime.Now(), e)
 	}
 	l.OnChunk(Heard{Chunk: c, Edges: edges, Silence: l.detector.Silence(), Paused: l.paused})
 }

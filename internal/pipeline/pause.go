@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -34,9 +35,9 @@ func (p *Pause) Set(paused bool) bool {
 	case paused == (last >= 0 && p.periods[last].to.IsZero()):
 		return false
 	case paused:
-		p.periods = append(p.periods, period{from: time.Now()})
+		p.periods = append(p.periods, period{from: finetime.Now()})
 	default:
-		p.periods[last].to = time.Now()
+		p.periods[last].to = finetime.Now()
 	}
 	return true
 }
@@ -72,7 +73,7 @@ var errPaused = errors.New("paused")
 func (b *backlog) pause() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.pushed = time.Now() // the input is not late
+	b.pushed = finetime.Now() // the input is not late
 	if !b.paused() {
 		b.pauses = append(b.pauses, span{b.speech.heard, ongoing})
 		b.signal()
@@ -129,7 +130,7 @@ func (c *Conn) endedAtPause(err error) bool {
 	if broke && c.machine.Failures().Sessions+1 < fruitlessSessions && !errors.Is(err, errDrainTimeout) {
 		return false
 	}
-	if shown := c.transcript.abandonBefore(math.MaxInt, "its final never came", time.Now()); broke && shown < pos {
+	if shown := c.transcript.abandonBefore(math.MaxInt, "its final never came", finetime.Now()); broke && shown < pos {
 		recordLoss(c.recorder, max(start, shown), pos, ledger.CauseFailed)
 	}
 	c.backlog.addText(&pos, false, false)

@@ -18,6 +18,7 @@ import (
 	"captions/internal/connection"
 	"captions/internal/cputime"
 	"captions/internal/fallback"
+	"captions/internal/finetime"
 	"captions/ledger"
 	"captions/settings"
 	"captions/transport"
@@ -130,7 +131,7 @@ func Connect(ctx context.Context, cfg Config) (*Conn, error) {
 	if cfg.Fallback != nil {
 		c.servers, names = append(c.servers, cfg.Fallback), append(names, cfg.Fallback.Name)
 	}
-	began := time.Now()
+	began := finetime.Now()
 	machine, session, err := connection.Connect(ctx, connection.Config[asr.Session]{
 		Names: names, Policy: cfg.Policy, FirstRetry: firstRetry,
 		Dial: c.dial, Use: c.use, Leave: c.leave, Fatal: asr.Fatal, GiveUp: c.giveUp,
@@ -138,7 +139,7 @@ func Connect(ctx context.Context, cfg Config) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.machine, c.info, c.connectTook = machine, session.Info(), time.Since(began)
+	c.machine, c.info, c.connectTook = machine, session.Info(), finetime.Since(began)
 	return c, nil
 }
 
@@ -158,7 +159,7 @@ func (c *Conn) Run(ctx context.Context, header ledger.Header, sinks ...func(ledg
 	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
 	fold := newFold(&c.cfg, append([]func(ledger.Update){c.observe}, sinks...))
 	cpuBefore := cputime.Process()
-	began := time.Now()
+	began := finetime.Now()
 	if c.cfg.Begin != nil {
 		began = c.cfg.Begin()
 	}
@@ -215,12 +216,12 @@ func Closed(signal <-chan struct{}) bool {
 
 // Note records something that the user should be told.
 func Note(recorder *ledger.Recorder, kind, text string) {
-	recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeNote, Note: &ledger.Note{Kind: kind, Text: text}})
+	recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeNote, Note: &ledger.Note{Kind: kind, Text: text}})
 }
 
 func recordLoss(recorder *ledger.Recorder, from, to time.Duration, cause string) {
 	loss := &ledger.Loss{Start: ledger.ToMicros(from), End: ledger.ToMicros(to), Cause: cause}
-	recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeLost, Loss: loss})
+	recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeLost, Loss: loss})
 }
 
 func micros(d *time.Duration) *ledger.Micros {

@@ -7,6 +7,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/fallback"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -34,7 +35,7 @@ func (c *Conn) receive(e asr.Event) {
 		recordLoss(c.recorder, from, to, ledger.CauseRecognizer)
 	case e.Kind == asr.Notice:
 		note := &ledger.Note{Kind: e.Note.Kind, Text: e.Note.Text, Count: e.Note.Count}
-		c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeNote, Note: note})
+		c.recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeNote, Note: note})
 		if e.Note.Kind == asr.NoteError && e.Note.End > e.Note.Start {
 			from, to := c.sender.locate(e.Note.Start, e.Note.End)
 			recordLoss(c.recorder, from, to, ledger.CauseFailed)

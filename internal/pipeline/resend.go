@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -46,7 +47,7 @@ func (b *backlog) overdue() time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	held := max(0, b.burstEnd-b.speech.heard)
-	if gap := time.Since(b.pushed); gap > lateInput {
+	if gap := finetime.Since(b.pushed); gap > lateInput {
 		held += gap
 	}
 	return b.unsent + min(held, b.buffer)

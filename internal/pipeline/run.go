@@ -7,6 +7,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/connection"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -47,7 +48,7 @@ func (c *Conn) loop(ctx context.Context) {
 				c.machine.Observe(step)
 			}
 		case <-ended:
-			ended, c.endedAt = nil, time.Now()
+			ended, c.endedAt = nil, finetime.Now()
 		case <-check.C:
 			c.allowForPause()
 			c.check()
@@ -103,17 +104,17 @@ func (c *Conn) sessionEnded(err error) {
 	case err == nil:
 		c.machine.Stop(nil)
 		return
-	case said != nil && said.Move && time.Since(c.movedAt) > shortestStay:
-		c.movedAt = time.Now()
+	case said != nil && said.Move && finetime.Since(c.movedAt) > shortestStay:
+		c.movedAt = finetime.Now()
 		Note(c.recorder, ledger.NoteMove, "the server is shutting down, so the captions move to a new connection")
 		c.machine.Release()
 		return
-	case time.Since(c.resumed) < pauseAftermath && !asr.Fatal(err):
+	case finetime.Since(c.resumed) < pauseAftermath && !asr.Fatal(err):
 		c.machine.Release() // one side gave up on the other, through no fault of the server's
 		return
 	case !c.backlog.unsettled():
 		c.fruitless = 0
-	case time.Since(c.connectedAt) > connection.SteadyAfter:
+	case finetime.Since(c.connectedAt) > connection.SteadyAfter:
 		c.fruitless++
 	}
 	c.watch.tellIfServerQuiet()
@@ -139,7 +140,7 @@ func (c *Conn) server() *Server { return c.servers[c.machine.Role()] }
 
 func (c *Conn) dial(ctx context.Context, role connection.Role, state connection.State) (asr.Session, error) {
 	for {
-		began := time.Now()
+		began := finetime.Now()
 		session, err := c.dialOnce(ctx, role, state)
 		if err == nil || ctx.Err() != nil || state == connection.Starting {
 			return session, err
@@ -181,7 +182,7 @@ func (c *Conn) dialOnce(ctx context.Context, role connection.Role, state connect
 
 func (c *Conn) use(session asr.Session) {
 	server, info := c.server(), session.Info()
-	c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeConnect, Connection: &ledger.Connection{
+	c.recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeConnect, Connection: &ledger.Connection{
 		Server: server.Name, Dialect: server.Dialect.Name, Region: server.Region, Instance: info.Instance,
 		Transport: string(server.Target.Kind), TLS: server.Target.Secure(),
 		Basis: ledger.Basis(server.Dialect.Basis), Silence: micros(info.Silence), Batch: server.Dialect.Batch,
@@ -189,8 +190,8 @@ func (c *Conn) use(session asr.Session) {
 		Handshake: micros(info.Timing.TLS), Upgrade: micros(info.Timing.Upgrade),
 	}})
 	c.transcript.restart()
-	c.events, c.progress, c.connectedAt = session.Events(), time.Now(), time.Now()
-	c.watch.server, c.watch.pongs = quiet{since: time.Now()}, false
+	c.events, c.progress, c.connectedAt = session.Events(), finetime.Now(), finetime.Now()
+	c.watch.server, c.watch.pongs = quiet{since: finetime.Now()}, false
 	c.failing.Store(false)
 	c.sender = startSender(server, session, c.backlog, c.recorder, c.earlyCut())
 }
@@ -213,7 +214,7 @@ func (c *Conn) earlyCut() time.Duration {
 func (c *Conn) leave() {
 	c.sender.stop()
 	c.watch.excuse() // a child process can take its time to exit
-	c.events, c.watch.server = nil, quiet{since: time.Now()}
+	c.events, c.watch.server = nil, quiet{since: finetime.Now()}
 	if c.machine.State() != connection.Stopped {
 		c.backlog.rewind()
 	}

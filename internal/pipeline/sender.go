@@ -11,6 +11,7 @@ import (
 
 	"captions/asr"
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -98,7 +99,7 @@ func (s *sender) send(it item, pcm []float32, force bool) error {
 	}
 	s.mu.Unlock()
 
-	start := time.Now()
+	start := finetime.Now()
 	err := s.session.Send(asr.Audio{Chunk: it.Seq, PCM: pcm, InUtterance: it.inUtterance})
 	if err == nil && force {
 		err = s.session.Force()
@@ -106,7 +107,7 @@ func (s *sender) send(it item, pcm []float32, force bool) error {
 	if err != nil {
 		return err
 	}
-	s.recorder.Send(it.Seq, start, time.Now())
+	s.recorder.Send(it.Seq, start, finetime.Now())
 	if s.server.Dialect.Basis == asr.BasisAck {
 		s.unanswered = append(s.unanswered, it)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"captions/internal/finetime"
 	"captions/internal/speaker"
 	"captions/ledger"
 )
@@ -45,7 +46,7 @@ func (s *speakers) cut(final ledger.Text, end ledger.Micros, free bool) []ledger
 		return []ledger.Text{final}
 	default:
 		finals = s.label(final, end)
-		s.labelled = time.Now()
+		s.labelled = finetime.Now()
 	}
 	if !free {
 		final.Speaker = slices.MaxFunc(finals, func(a, b ledger.Text) int { return len(a.Text) - len(b.Text) }).Speaker

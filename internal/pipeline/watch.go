@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"captions/asr"
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -49,7 +50,7 @@ func (w *watch) lastPause() time.Time {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	last := w.awake
-	w.awake = time.Now()
+	w.awake = finetime.Now()
 	if w.awake.Sub(last) >= checkPeriod+shortestPause {
 		w.resumed = w.awake
 		w.record(ledger.PartProcess, last, "it was stopped or starved, or the machine slept", true)
@@ -61,7 +62,7 @@ func (w *watch) lastPause() time.Time {
 func (w *watch) excuse() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.awake = time.Now()
+	w.awake = finetime.Now()
 }
 
 func (w *watch) setListening(at time.Time) {
@@ -98,7 +99,7 @@ func (w *watch) checkServer(basis asr.Basis) bool {
 // checkDial finds an attempt to connect that keeps speech waiting far longer than the first one took.
 func (w *watch) checkDial(speechWaits bool, first time.Duration) {
 	if !speechWaits {
-		w.server = quiet{since: time.Now(), told: w.server.told}
+		w.server = quiet{since: finetime.Now(), told: w.server.told}
 		return
 	}
 	w.server.checks++
@@ -129,5 +130,5 @@ func (w *watch) tell(part ledger.Part, q *quiet, cause string) {
 
 func (w *watch) record(part ledger.Part, since time.Time, cause string, over bool) {
 	absence := &ledger.Absence{Part: part, Since: ledger.ToMicros(since.Sub(w.began)), Cause: cause, Over: over}
-	w.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeAbsence, Absence: absence})
+	w.recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeAbsence, Absence: absence})
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"captions/asr"
+	"captions/internal/finetime"
 	"captions/internal/input"
 	"captions/internal/servers"
 	"captions/ledger"
@@ -35,6 +36,7 @@ func Describe(h ledger.Header, c Conditions) ledger.Header {
 	hostname, _ := os.Hostname() // a run on a nameless machine is still a run
 	h.ID, h.Build.Go = ledger.NewID(time.Now()), runtime.Version()
 	h.Host = ledger.Host{Name: hostname, OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU()}
+	h.Host.ClockStep = ledger.ToMicros(finetime.CoarseStep())
 	h.Input, h.ConnectionReuse, h.Streams = DescribeInput(c.Input), true, 1
 	if h.Experiment != "" {
 		h.Streams = c.Settings.Streams

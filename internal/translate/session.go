@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/internal/recent"
 	"captions/ledger"
 )
@@ -163,7 +164,7 @@ func (s *Session) add(u *ledger.Update) {
 	case c.Final:
 		s.gather(s.lineOf(u), c.Continues)
 	case s.gathered != nil: // the speaker goes on
-		s.gathered = time.After(time.Until(s.latest))
+		s.gathered = time.After(finetime.Until(s.latest))
 	}
 }
 
@@ -184,7 +185,7 @@ func (s *Session) gather(l line, continues bool) {
 		s.closeStretch()
 	}
 	if s.open == nil {
-		s.open, s.latest = &stretch{}, time.Now().Add(longestGather)
+		s.open, s.latest = &stretch{}, finetime.Now().Add(longestGather)
 	}
 	s.listen(&l)
 	s.open.lines, s.stretches[l.number] = append(s.open.lines, l), s.open
@@ -193,9 +194,9 @@ func (s *Session) gather(l line, continues bool) {
 		s.closeStretch()
 	case s.Unpaced: // only the audio's clock counts
 	case continues:
-		s.gathered = time.After(time.Until(s.latest))
+		s.gathered = time.After(finetime.Until(s.latest))
 	default:
-		s.gathered = time.After(min(longestPause, time.Until(s.latest)))
+		s.gathered = time.After(min(longestPause, finetime.Until(s.latest)))
 	}
 }
 

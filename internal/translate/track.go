@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"captions/internal/finetime"
 	"captions/ledger"
 )
 
@@ -68,7 +69,7 @@ type outcome struct {
 
 func (t *track) submit(e *entry) {
 	if e.queued.IsZero() {
-		e.queued, t.queue = time.Now(), append(t.queue, e)
+		e.queued, t.queue = finetime.Now(), append(t.queue, e)
 	} else if t.cancel != nil && t.queue[0] == e {
 		t.stale = true
 		t.cancel(errChanged)
@@ -95,7 +96,7 @@ func (t *track) advance(ctx context.Context) {
 			t.tell(t.pop(), ledger.Translation{Text: r.Text, Verbatim: true})
 		case ctx.Err() != nil:
 			t.fail(context.Cause(ctx))
-		case !t.Unpaced && time.Since(e.queued) > longestQueue:
+		case !t.Unpaced && finetime.Since(e.queued) > longestQueue:
 			t.fail(errBehind)
 		case t.Unpaced && t.timeouts >= mostTimeouts:
 			t.fail(errTimeout)
@@ -127,7 +128,7 @@ func (t *track) start(ctx context.Context, r Request) {
 		timeout = fileTimeout
 	}
 	ctx, t.cancel = context.WithCancelCause(ctx)
-	began := time.Now()
+	began := finetime.Now()
 	go func() {
 		ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
 		defer cancel()
@@ -163,7 +164,7 @@ func (t *track) finish(o outcome) {
 			t.recent = append(t.recent, e)
 		}
 		e.pair = o.pair
-		t.tell(e, ledger.Translation{Text: o.pair.Translated, Took: new(ledger.ToMicros(time.Since(o.began)))})
+		t.tell(e, ledger.Translation{Text: o.pair.Translated, Took: new(ledger.ToMicros(finetime.Since(o.began)))})
 	}
 }
 
@@ -171,11 +172,11 @@ func (t *track) finish(o outcome) {
 func (t *track) fail(err error) {
 	e, cause := t.pop(), oneLine(err.Error())
 	e.pair = Pair{}
-	if t.failed.IsZero() || time.Since(t.failed) > warningPause {
+	if t.failed.IsZero() || finetime.Since(t.failed) > warningPause {
 		text := fmt.Sprintf("track %s has a line that was not translated, and shows the original: %s", t.code, cause)
 		t.record(ledger.Event{Type: ledger.TypeNote, Note: &ledger.Note{Kind: ledger.NoteWarning, Text: text}})
 	}
-	t.failed = time.Now()
+	t.failed = finetime.Now()
 	t.tell(e, ledger.Translation{Text: e.text(), Error: cause})
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/internal/pipeline"
 	"captions/internal/service"
 	"captions/internal/voice/reply"
@@ -46,7 +47,7 @@ func (c *Conversation) dialCascade(ctx context.Context) (path, error) {
 
 func (p *cascade) start(ctx context.Context) {
 	p.running.Go(func() {
-		began := time.Now()
+		began := finetime.Now()
 		_, err := p.conn.Run(ctx, ledger.Header{}, func(u ledger.Update) {
 			p.take(ctx, u.Event, began.Add(u.Event.T.Duration()))
 		})

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"captions/internal/finetime"
 	"captions/internal/service"
 	"captions/internal/voice/playback"
 	"captions/internal/voice/reply"
@@ -61,7 +62,7 @@ func (a cascadeAnswer) chat(messages []service.Message, sentences chan<- string)
 		}
 	}
 	_, failure := a.Cascade.Chat.Chat(a.answer.ctx, messages, func(token string) {
-		at := time.Now()
+		at := finetime.Now()
 		a.update(func(t *turn) { a.stampOnce(&t.UpstreamFirst, at) })
 		pass(splitter.Push(token), at)
 	})
@@ -69,7 +70,7 @@ func (a cascadeAnswer) chat(messages []service.Message, sentences chan<- string)
 		a.update(func(*turn) { a.failTurn(failure) })
 		return
 	}
-	pass(splitter.Flush(), time.Now())
+	pass(splitter.Flush(), finetime.Now())
 }
 
 // speakAll asks for the next sentence only while the buffer has room.
@@ -93,7 +94,7 @@ func (a cascadeAnswer) speakAll(sentences <-chan string) {
 }
 
 func (a cascadeAnswer) speak(text string, piece playback.Piece) {
-	requested, first := time.Now(), piece.Sentence == 0
+	requested, first := finetime.Now(), piece.Sentence == 0
 	if first {
 		a.update(func(t *turn) { t.TTSRequest = a.stamp(requested) })
 	}
@@ -107,7 +108,7 @@ func (a cascadeAnswer) speak(text string, piece playback.Piece) {
 		piece.PCM, piece.Rate, piece.Took = audio.PCM, audio.Rate, audio.At.Sub(waitingSince)
 		err := a.answer.audio.Add(piece)
 		piece.Part++
-		waitingSince = time.Now()
+		waitingSince = finetime.Now()
 		return err
 	})
 	piece.PCM, piece.Last, piece.Lost = nil, true, failure != nil

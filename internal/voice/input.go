@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/internal/pipeline"
 	"captions/ledger"
 )
@@ -15,7 +15,7 @@ import (
 func (c *Conversation) listen() {
 	listener := pipeline.Listener{Source: mutable{c.Source, &c.muted}, Recorder: c.recorder}
 	if c.Realtime == nil { // the cascade's pipeline stamps the input
-		listener.Recorder = ledger.NewRecorder(ledger.Header{}, time.Now())
+		listener.Recorder = ledger.NewRecorder(ledger.Header{}, finetime.Now())
 		defer listener.Recorder.Close(ledger.End{})
 	}
 	listener.OnBlock = func(block capture.Block, _ capture.Level) {

@@ -8,6 +8,7 @@ import (
 
 	"captions/capture"
 	"captions/internal/connection"
+	"captions/internal/finetime"
 	"captions/internal/pipeline"
 	"captions/internal/service"
 	"captions/ledger"
@@ -66,7 +67,7 @@ func (c *Conversation) use(p path) {
 	c.path, c.cancelPath = p, cancel
 	if c.machine.Failures().Last != nil { // a path has no connect event to say so
 		back := &ledger.Absence{Part: ledger.PartServer, Over: true}
-		c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeAbsence, Absence: back})
+		c.recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeAbsence, Absence: back})
 	}
 	p.start(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"captions/internal/fallback"
+	"captions/internal/finetime"
 	"captions/internal/service"
 	"captions/internal/voice/playback"
 	"captions/ledger"
@@ -40,7 +41,7 @@ func (c *Conversation) openTurn() *turn {
 	if c.turn == nil {
 		c.turn = &turn{Turn: ledger.Turn{Path: c.pathName(), Cold: c.turns == 0 && !c.Warm}}
 	}
-	c.turn.progress = time.Now()
+	c.turn.progress = finetime.Now()
 	return c.turn
 }
 
@@ -78,7 +79,7 @@ func (c *Conversation) completeAnswer() {
 	go func() {
 		result, _ := a.audio.Wait() // stopAnswer meets the same error
 		select {
-		case <-time.After(time.Until(result.End)):
+		case <-time.After(finetime.Until(result.End)):
 			c.post(a.ctx, func() { c.endTurn("") })
 		case <-a.ctx.Done():
 		}
@@ -114,8 +115,8 @@ func (c *Conversation) checkProgress() {
 	switch {
 	case t == nil:
 	case c.speaking || t.answer != nil && t.answer.complete:
-		t.progress = time.Now()
-	case time.Since(t.progress) > c.Timeout && (t.answer == nil || !t.answer.audio.Playing()):
+		t.progress = finetime.Now()
+	case finetime.Since(t.progress) > c.Timeout && (t.answer == nil || !t.answer.audio.Playing()):
 		reason := fmt.Sprintf("no progress for %v", c.Timeout)
 		if _, connected := c.path.(*realtime); connected {
 			// On this connection, a late reply would pass for a quick one to the next turn.
@@ -151,7 +152,7 @@ func (c *Conversation) endTurn(failure string) {
 		c.history = append(c.history, service.Message{Role: "assistant", Content: t.Said})
 		c.history = c.history[max(0, len(c.history)-remembered):]
 	}
-	c.recorder.Record(time.Now(), ledger.Event{Type: ledger.TypeTurn, Turn: &t.Turn})
+	c.recorder.Record(finetime.Now(), ledger.Event{Type: ledger.TypeTurn, Turn: &t.Turn})
 	c.turn = nil
 	c.turns++
 	c.over = c.over || c.turns == c.Turns

@@ -19,6 +19,7 @@ import (
 	"captions/asr"
 	"captions/capture"
 	"captions/internal/connection"
+	"captions/internal/finetime"
 	"captions/internal/pipeline"
 	"captions/internal/service"
 	"captions/internal/voice/playback"
@@ -98,7 +99,7 @@ func (c *Conversation) Run(ctx context.Context, header ledger.Header, sinks ...f
 	defer cancel()
 	c.ctx = ctx
 	header.Input.DetectorDelay = ledger.ToMicros(capture.DetectorDelay)
-	c.began = time.Now()
+	c.began = finetime.Now()
 	c.recorder = ledger.NewRecorder(header, c.began, sinks...)
 	c.machine.Start(c.recorder)
 

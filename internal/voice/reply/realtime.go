@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"captions/asr/wire"
+	"captions/internal/finetime"
 	"captions/internal/realtimeapi"
 	"captions/internal/service"
 	"captions/transport"
@@ -121,7 +122,7 @@ func (s *Session) Receive() (Event, *service.Error) {
 		return Event{}, s.service.Failure(err)
 	}
 	var raw realtimeapi.ServerEvent
-	e := Event{At: time.Now()}
+	e := Event{At: finetime.Now()}
 	if err := json.Unmarshal(message.Data, &raw); err != nil && raw.Type == "" {
 		return e, s.service.Failure(errors.New("its messages are not Realtime events; check --realtime-server"))
 	}

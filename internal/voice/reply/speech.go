@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"captions/capture"
+	"captions/internal/finetime"
 	"captions/internal/service"
 )
 
@@ -91,7 +92,7 @@ func (s *Synthesizer) read(response *http.Response, onAudio func(Audio) error) e
 	for {
 		pcm, err := next()
 		if len(pcm) > 0 {
-			err = cmp.Or(onAudio(Audio{pcm, rate, time.Now()}), err)
+			err = cmp.Or(onAudio(Audio{pcm, rate, finetime.Now()}), err)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
