@@ -27,6 +27,7 @@ present() {
 	case $1 in
 	cc) has "${CC:-cc}" ;;
 	portaudio) pkg-config --exists portaudio-2.0 ;;
+	alsa) pkg-config --exists alsa ;;
 	venv) python3 -c 'import ensurepip, venv' ;;
 	chromium) has chromium || has chromium-browser || has google-chrome ;;
 	# The virtual microphone exists on Linux only.
@@ -46,10 +47,16 @@ packages() {
 	case $manager:$1 in
 	apt-get:cc) echo gcc libc6-dev ;;
 	apt-get:portaudio) echo portaudio19-dev ;;
+	apt-get:alsa) echo libasound2-dev ;;
+	apt-get:x86_64-w64-mingw32-gcc) echo gcc-mingw-w64-x86-64 ;;
+	apt-get:aarch64-linux-gnu-gcc) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
+	apt-get:qemu-aarch64) echo qemu-user libstdc++6-arm64-cross ;;
+	apt-get:wine) echo wine wine64 ;;
 	apt-get:venv) echo python3-venv ;;
 	apt-get:alsa-pulse) echo libasound2-plugins ;;
 	apt-get:shasum) echo perl ;;
 	dnf:shasum) echo perl-Digest-SHA ;;
+	dnf:alsa) echo alsa-lib-devel ;;
 	dnf:cc) echo gcc ;;
 	dnf:pkg-config) echo pkgconf-pkg-config ;;
 	dnf:portaudio) echo portaudio-devel ;;
