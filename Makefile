@@ -3,6 +3,8 @@
 VERSION := $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+ACTIONLINT_VERSION := v1.7.12
+ACTIONLINT := .tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
 APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
 AXE_VERSION := 4.14.1
@@ -10,6 +12,8 @@ AXE_SHA256 := e6b0ce02b84d892e2e33e403485e7f3d6c29e2be6df65daf44d89ba564139745
 AXE := .tools/axe-core-$(AXE_VERSION)/axe.min.js
 RELEASE := 81811169eccd84bc6e495f5730e41892018c6255
 CLIPS ?= audio-fixtures
+SYSTEM = $(shell go env GOHOSTOS)-$(shell go env GOHOSTARCH)
+TARGETS ?= $(SYSTEM) $(if $(filter linux-amd64,$(SYSTEM)),windows-amd64 linux-arm64)
 BUILD_TOOLS := go cc pkg-config portaudio
 TEST_TOOLS := ffmpeg chromium pulseaudio pactl alsa-pulse
 
@@ -18,11 +22,12 @@ export ORT_DISABLE_TELEMETRY := 1
 # The race detector otherwise sleeps a second before each exit, and the scripts start captions at almost every step.
 export GORACE ?= atexit_sleep_ms=0
 
-.PHONY: build setup run test test-short test-tools test-bench apidiff lint lint-go lint-python lint-shell bench fixtures docs dist clean
+.PHONY: build setup run test test-short test-tools test-bench apidiff lint lint-go lint-python lint-shell
+.PHONY: lint-workflows bench fixtures docs dist test-dist clean
 
 build:
 	@scripts/need.sh $(BUILD_TOOLS)
-	CGO_ENABLED=1 go build -ldflags "-X captions/internal/cli.version=$(VERSION)" -o bin/captions .
+	CGO_ENABLED=1 go build -ldflags "-X captions/internal/cli.version=$(VERSION)" -o bin/captions$$(go env GOEXE) .
 
 setup: build
 	bin/captions setup
@@ -54,7 +59,7 @@ apidiff: $(APIDIFF)
 	@scripts/need.sh $(BUILD_TOOLS) git
 	scripts/apidiff.sh "$(CURDIR)/$(APIDIFF)" $(RELEASE)
 
-lint: lint-go lint-python lint-shell
+lint: lint-go lint-python lint-shell lint-workflows
 
 lint-go: $(GOLANGCI)
 	@scripts/need.sh $(BUILD_TOOLS)
@@ -70,6 +75,9 @@ lint-python: .tools/dev/ready
 lint-shell:
 	@scripts/need.sh shellcheck
 	shellcheck scripts/*.sh .ci/run
+
+lint-workflows: $(ACTIONLINT)
+	$(ACTIONLINT) .github/workflows/*.yml
 
 bench: setup .tools/bench/ready
 ifdef TALKS
@@ -89,7 +97,10 @@ docs: build
 	mv bin/settings.md docs/settings.md
 
 dist: build
-	scripts/dist.sh
+	for target in $(TARGETS); do scripts/dist.sh $$target $(VERSION) || exit; done
+
+test-dist: dist
+	for target in $(TARGETS); do scripts/dist-check.sh $$target && scripts/dist-test.sh $$target || exit; done
 
 clean:
 	rm -rf bin dist .tools
@@ -97,6 +108,10 @@ clean:
 $(GOLANGCI):
 	@scripts/need.sh go
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(ACTIONLINT):
+	@scripts/need.sh go
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
 
 $(APIDIFF):
 	@scripts/need.sh go

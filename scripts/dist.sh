@@ -1,9 +1,11 @@
 #!/bin/sh
-# Packs bin/captions with the runtime, the speech detector and their licences.
+# Usage: scripts/dist.sh OS-ARCH VERSION
+# Builds captions for that system, and packs it with the runtime, the speech detector and their licences.
 set -eu
 cd "$(dirname "$0")/.."
 
-name=captions-$(go env GOOS)-$(go env GOARCH)
+target=$1 version=$2
+name=captions-$target
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 root=$work/$name
@@ -22,12 +24,15 @@ notices() {
 
 # bundle KEY NAME packs the file that setup gives under KEY, and the notices beside it.
 bundle() {
-	file=$(sed -n 's/.*"'"$1"'": *"\([^"]*\)".*/\1/p' "$work/setup.json")
+	file=$(sed -n "s/^$1: *//p" "$work/setup" | tr '\134' /)
 	install -m 644 "$file" "$root/lib/"
 	notices "$2" "${file%/*}"
 }
 
-bin/captions setup --runtime-only --format json >"$work/setup.json"
+scripts/for.sh "$target" go build -trimpath -ldflags "-s -X captions/internal/cli.version=$version" -o "$root/" .
+notices portaudio ".tools/portaudio/$target/source"
+
+bin/captions setup --runtime-only --platform "${target%-*}/${target#*-}" >"$work/setup"
 bundle runtime onnxruntime
 bundle vad silero-vad
 
@@ -36,7 +41,8 @@ for folder in "$(go env GOROOT)" "$(go list -m -f '{{.Dir}}' golang.org/x/text)"
 	[ -f "$folder/LICENSE" ] && break
 done
 notices go "$folder"
-go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' . >"$work/modules"
+scripts/for.sh "$target" go list -deps \
+	-f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' . >"$work/modules"
 sort -u "$work/modules" | while read -r module folder; do
 	notices "$module" "$folder"
 done
@@ -45,7 +51,18 @@ find internal -name 'LICENSE*' ! -path '*/testdata/*' | while read -r file; do
 	notices "captions/${file%/*}" "${file%/*}"
 done
 
-cp bin/captions LICENSE "$root/"
+cp LICENSE "$root/"
 cp scripts/dist-readme.txt "$root/README.txt"
-tar -czf "dist/$name.tar.gz" -C "$work" "$name"
-echo "dist/$name.tar.gz"
+case $target in
+windows-*)
+	scripts/need.sh zip
+	(cd "$work" && zip -qr "$name.zip" "$name")
+	archive=$name.zip
+	;;
+*)
+	archive=$name.tar.gz
+	tar -czf "$work/$archive" -C "$work" "$name"
+	;;
+esac
+mv "$work/$archive" dist/
+echo "dist/$archive"

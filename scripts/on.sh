@@ -1,0 +1,36 @@
+#!/bin/sh
+# Usage: scripts/on.sh OS-ARCH PROGRAM ARGUMENT...
+# Runs a program that was built for that system: directly, under Wine or under QEMU.
+set -eu
+project=$(cd "$(dirname "$0")/.." && pwd)
+target=$1
+shift
+
+case $target in
+"$(go env GOHOSTOS)-$(go env GOHOSTARCH)") exec "$@" ;;
+windows-amd64)
+	export WINEPREFIX="$project/.tools/wine" WINEDEBUG="${WINEDEBUG:--all}" LC_ALL=C.UTF-8
+	export WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=;${WINEDLLOVERRIDES:-}"
+	random=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
+	if [ ! -f "$random" ]; then
+		"$project/scripts/need.sh" wine x86_64-w64-mingw32-gcc
+		wine winecfg -v win10 >&2
+		[ -f "$random" ] || x86_64-w64-mingw32-gcc -shared -o "$random" "$project/scripts/wine/bcryptprimitives.c"
+	fi
+	exec wine "$@"
+	;;
+linux-arm64)
+	"$project/scripts/need.sh" qemu-aarch64
+	export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu QEMU_CPU=cortex-a72
+	export QEMU_SET_ENV="LD_LIBRARY_PATH=$project/.tools/portaudio/$target/alsa/usr/lib/aarch64-linux-gnu"
+	[ ! -e /proc/sys/fs/binfmt_misc/qemu-aarch64 ] || exec "$@"
+	# The program starts copies of itself, so the kernel must know of QEMU. Linux 6.7 can be told for one process tree.
+	# The bytes are those of an ELF header for an arm64 executable.
+	rule=":arm64:M:16:\\x02\\x00\\xb7\\x00\\x01\\x00\\x00\\x00::$(command -v qemu-aarch64):"
+	# shellcheck disable=SC2016 # The inner shell expands these.
+	exec unshare --map-root-user --mount sh -c 'mount -t binfmt_misc none /proc/sys/fs/binfmt_misc &&
+		printf %s "$0" >/proc/sys/fs/binfmt_misc/register && exec "$@"' "$rule" "$@"
+	;;
+esac
+echo "Cannot run a program for $target here." >&2
+exit 2
