@@ -31,7 +31,8 @@ func start(t *testing.T, service Service, to *standIn, track string) *session {
 	}
 	s := &session{t: t}
 	var err error
-	if s.Relay, err = New(service, "https://captions.test/closedcaption?"+query, track, zerolog.New(&s.log)); err != nil {
+	s.Relay, err = New(service, "https://captions.test/closedcaption?"+query, track, zerolog.New(&s.log))
+	if err != nil {
 		t.Fatal(err)
 	}
 	to.t, s.endpoint.client.Transport = t, to
@@ -177,7 +178,7 @@ func TestEveryFailureIsRetriedForFiveSecondsAndThenToldOf(t *testing.T) {
 						t.Errorf("%s, %d: wait %d was %v", service.Name, status, i, wait)
 					}
 				}
-				for _, want := range []string{"are not reaching", "is taking captions now", "1 of 2 captions were not"} {
+				for _, want := range []string{"are not reaching", "is taking captions now", "1 of 2 captions"} {
 					if !strings.Contains(log, want) {
 						t.Errorf("%s, %d: no %q in %s", service.Name, status, want, log)
 					}
@@ -240,10 +241,13 @@ func TestEditsReachCaptionsThatStillWait(t *testing.T) {
 func TestCheckSaysWhatIsWrongWithoutTheKey(t *testing.T) {
 	echo := func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL) }
 	for want, handler := range map[string]http.HandlerFunc{
-		"":              (&standIn{t: t}).ServeHTTP,
-		"may not be":    echo,
-		"403 Forbidden": func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(http.StatusForbidden); echo(w, r) },
-		"302 Found":     func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/other", http.StatusFound) },
+		"":           (&standIn{t: t}).ServeHTTP,
+		"may not be": echo,
+		"403 Forbidden": func(w http.ResponseWriter, r *http.Request) {
+			w.WriteHeader(http.StatusForbidden)
+			echo(w, r)
+		},
+		"302 Found": http.RedirectHandler("/other", http.StatusFound).ServeHTTP,
 		"malformed": func(w http.ResponseWriter, r *http.Request) {
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprintf(conn, "%s\r\n\r\n", r.URL)

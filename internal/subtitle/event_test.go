@@ -163,7 +163,8 @@ func TestTerminalShowsAPauseAndAPrompt(t *testing.T) {
 	view := NewTerminal(&out, func() int { return 60 }, Both)
 	must(t, view.Show(&Update{Update: ledger.Update{Paused: true}}))
 	view.SetPrompt("name: An", 8)
-	if got := out.String(); !strings.Contains(got, loud+"PAUSED") || !strings.HasSuffix(got, "name: An"+reset+"\x1b[9G") {
+	got := out.String()
+	if !strings.Contains(got, loud+"PAUSED") || !strings.HasSuffix(got, "name: An"+reset+"\x1b[9G") {
 		t.Errorf("drew %q", got)
 	}
 	out.Reset()

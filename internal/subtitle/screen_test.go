@@ -148,7 +148,8 @@ func TestPhrasesRunOnWithoutMovingAWord(t *testing.T) {
 
 func TestAnyMixOfInputsAndEditsEndsWithTheLastWordsOnScreen(t *testing.T) {
 	forSeeds(t, func(r *rand.Rand) bool {
-		layout := Layout{Columns: 10 + r.Intn(30), Lines: 1 + r.Intn(3), MinDisplay: time.Duration(r.Intn(2)) * time.Second}
+		layout := Layout{Columns: 10 + r.Intn(30), Lines: 1 + r.Intn(3)}
+		layout.MinDisplay = time.Duration(r.Intn(2)) * time.Second
 		s, now := &screen{layout: layout}, time.Duration(0)
 		for step := range 60 {
 			n := step/3 + r.Intn(4)

@@ -90,7 +90,9 @@ func TestSpeakersStartCuesAndTakeTheirNames(t *testing.T) {
 
 func TestAnInterjectionGetsACueBetweenThoseOfTheOtherInput(t *testing.T) {
 	const long = "When the rain finally stopped and the sun came out, we walked back to the village with his friends."
-	talk := talkOf([]ledger.Utterance{on("Host", said(0, long, 0, 3500, 3900, 7500)), on("Call", said(1, "Oh?", 2000, 2300))})
+	talk := talkOf([]ledger.Utterance{
+		on("Host", said(0, long, 0, 3500, 3900, 7500)), on("Call", said(1, "Oh?", 2000, 2300)),
+	})
 	want := "00,000-03,500|When the rain finally stopped|and the sun came out, / 03,500-04,500|- Oh? / " +
 		"04,500-07,500|- we walked back to the village with his|friends."
 	if got := brief(written(t, talk, SRT, "")); got != want {
@@ -101,10 +103,11 @@ func TestAnInterjectionGetsACueBetweenThoseOfTheOtherInput(t *testing.T) {
 func TestATranslationIsTimedByItsOriginal(t *testing.T) {
 	talk := talkOf(
 		[]ledger.Utterance{said(0, "雨终于停了，太阳出来了，", 2000, 5500), said(1, "我们和朋友走回村子。", 7200, 11000)},
-		translated(ledger.Translation{Track: "en", Last: 1, End: 12e6, Text: "The rain finally stopped and the sun came " +
-			"out, so we walked back to the village with our friends."}),
+		translated(ledger.Translation{Track: "en", Last: 1, End: 12e6, Text: "The rain finally stopped and the " +
+			"sun came out, so we walked back to the village with our friends."}),
 	)
-	const first, second = "The rain finally stopped|and the sun came out,", "so we walked back|to the village with our friends."
+	const first = "The rain finally stopped|and the sun came out,"
+	const second = "so we walked back|to the village with our friends."
 	for _, c := range []struct{ format, track, want string }{
 		{SRT, "en", "02,000-05,500|" + first + " / 07,200-11,000|" + second},
 		{SRT, Both, "02,000-05,500|雨终于停了，太阳出来了，|" + first + " / 07,200-11,000|我们和朋友走回村子。|" + second},
@@ -121,7 +124,9 @@ func TestATranslationIsTimedByItsOriginal(t *testing.T) {
 
 func TestEntriesTellWhatChanged(t *testing.T) {
 	var talk Talk
-	for _, u := range []ledger.Update{text(ledger.TypeFinal, 4, "b"), text(ledger.TypeFinal, 2, "a"), text(ledger.TypeFinal, 5, "")} {
+	for _, u := range []ledger.Update{
+		text(ledger.TypeFinal, 4, "b"), text(ledger.TypeFinal, 2, "a"), text(ledger.TypeFinal, 5, ""),
+	} {
 		talk.Add(&u)
 	}
 	before := talk.Revision()
@@ -139,7 +144,8 @@ func TestDirection(t *testing.T) {
 	}{
 		{"he", "Docker הוא כלי", true}, {"he", "Docker Compose, כן", true}, {"ar-EG", "Linux نظام", true},
 		{"en", "שלום is a greeting", false}, {"he", "All in English.", false}, {"en", "רק עברית", true},
-		{"", "Docker הוא כלי", true}, {"hebrew", "Docker הוא כלי", true}, {"", "שלום to you all", false}, {"", "42", false},
+		{"", "Docker הוא כלי", true}, {"hebrew", "Docker הוא כלי", true},
+		{"", "שלום to you all", false}, {"", "42", false},
 	} {
 		if RightToLeft(c.language, c.text) != c.rtl {
 			t.Errorf("%+v", c)
@@ -207,7 +213,8 @@ func TestALongFileIsReplacedOnlyForAChangeFarBack(t *testing.T) {
 	}
 	d.room = 1 << 20
 	must(t, f.Show(end))
-	if got := string(d.data); d.replaced != 1 || got != written(t, &f.talk, SRT, "") || strings.Contains(got, "sentence 3 ") {
+	got := string(d.data)
+	if d.replaced != 1 || got != written(t, &f.talk, SRT, "") || strings.Contains(got, "sentence 3 ") {
 		t.Errorf("replaced %d times, and it starts:\n%s", d.replaced, got[:500])
 	}
 }
@@ -224,7 +231,8 @@ func TestAReplacedFileKeepsItsModeAndGoesOn(t *testing.T) {
 	must(t, errors.Join(f.Show(&Update{Update: named("Host", "Ann")}), f.Show(timed(sentence(100))), f.Show(end)))
 	info, err := os.Stat(path)
 	must(t, err)
-	if left, _ := os.ReadDir(dir); strings.Count(read(t, path), "<v Ann>") != 101 || info.Mode() != 0o600 || len(left) != 1 {
+	left, _ := os.ReadDir(dir)
+	if strings.Count(read(t, path), "<v Ann>") != 101 || info.Mode() != 0o600 || len(left) != 1 {
 		t.Errorf("mode %v, files %v, and it holds:\n%s", info.Mode(), left, read(t, path))
 	}
 	if _, err := exec.LookPath("ffmpeg"); err == nil {
