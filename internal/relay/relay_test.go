@@ -167,6 +167,7 @@ func TestEveryFailureIsRetriedForFiveSecondsAndThenToldOf(t *testing.T) {
 				s := start(t, service, to, "")
 				s.say(ledger.Caption{Text: "lost"})
 				time.Sleep(10 * time.Second)
+				synctest.Wait()
 				tried := to.attempts
 				s.say(ledger.Caption{Utterance: 1, Text: "next"})
 				log := s.end()
@@ -199,7 +200,9 @@ func TestEachCaptionArrivesOnceInOrderOrIsCounted(t *testing.T) {
 			gap := 1 + r.Intn(1<<r.Intn(12))
 			for n := range count {
 				s.say(ledger.Caption{Utterance: n, Text: fmt.Sprintf("%04d", n)})
-				if len(s.queue.captions) > longestQueue {
+				s.queue.mu.Lock()
+				waiting := len(s.queue.captions)
+				if s.queue.mu.Unlock(); waiting > longestQueue {
 					t.Fatal("the queue has no bound")
 				}
 				time.Sleep(time.Duration(r.Intn(gap)) * time.Millisecond)
