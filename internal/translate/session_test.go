@@ -18,7 +18,7 @@ import (
 
 const second = time.Second
 
-var silence = make([]float32, 4*capture.Rate)
+var silence = make([]float32, 5*capture.Rate)
 
 // A shouter translates into capitals, or tells how much audio it heard.
 type shouter struct {
@@ -153,17 +153,17 @@ func TestPhrasesAreGatheredIntoSentences(t *testing.T) {
 		k := startTalk(t.Context(), Config{Translator: taking(second / 2)})
 		k.sentences(2*second, "er griff an,", "was kam.", "ohne punkt")
 		k.rest(4 * second)
-		k.sentences(4*second, "und", "so", "immer", "weiter.")
+		k.sentences(5*second, "und", "so", "immer", "weiter.")
 		k.say(second, ledger.Caption{Text: "我们", Detail: ledger.Detail{Speaker: "1"}})
 		k.say(second, ledger.Caption{Text: "你们，", Detail: ledger.Detail{Speaker: "2"}})
 		k.say(second, ledger.Caption{Text: "他们", Detail: ledger.Detail{Speaker: "2"}})
 		k.want(t,
 			"4.5s en 0-1 ER GRIFF AN, WAS KAM.",
 			"7.5s en 2-2 OHNE PUNKT", // a pause ends it
-			"20.5s en 3-4 UND SO",    // the first phrase has waited long enough
-			"26.5s en 5-6 IMMER WEITER.",
-			"28.5s en 7-7 我们", // another voice ends it
-			"29.5s en 8-9 你们，他们")
+			"23.5s en 3-4 UND SO",    // the first phrase has waited long enough
+			"30.5s en 5-6 IMMER WEITER.",
+			"32.5s en 7-7 我们", // another voice ends it
+			"33.5s en 8-9 你们，他们")
 	})
 }
 

@@ -18,9 +18,9 @@ const (
 	// longestPause is the silence after a final that ends a sentence with no mark.
 	longestPause = time.Second
 	// longestGather is the most that a stretch's first final waits for others.
-	longestGather = 6 * time.Second
+	longestGather = 8 * time.Second
 	// A stretch with this much audio ends at a clause, and with longestStretch anywhere.
-	longStretch, longestStretch = 7 * time.Second, 12 * time.Second
+	longStretch, longestStretch = 8 * time.Second, 14 * time.Second
 )
 
 // A line is a final, as viewers see it.
