@@ -15,10 +15,13 @@ import (
 func (p *Pool) Translator(
 	ctx context.Context, host Host, set settings.Set, started []*Recognizer,
 ) (*engine.Translator, error) {
-	name := set.Translation.Model
+	name, open := set.Translation.Model, (*engine.Engine).NewLiveTranslator
+	if started[0].Options.FinalsOnly { // no one reads along, and other programs should not starve it
+		open = (*engine.Engine).NewTranslator
+	}
 	for _, s := range started {
 		if s.engine != nil {
-			return s.engine.NewLiveTranslator(ctx, name)
+			return open(s.engine, ctx, name)
 		}
 	}
 	cfg := host.EngineConfig(set)
@@ -32,5 +35,5 @@ func (p *Pool) Translator(
 	if err != nil {
 		return nil, err
 	}
-	return b.engine.NewLiveTranslator(ctx, cfg.Model)
+	return open(b.engine, ctx, cfg.Model)
 }
