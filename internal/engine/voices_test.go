@@ -26,7 +26,7 @@ func TestPrintsAreThoseOfTheMakersCode(t *testing.T) {
 				pcm[i] += float32(level * math.Sin(2*math.Pi*k*(120*at+20*at*at)) / k * (1.2 + math.Sin(2*math.Pi*3*at)))
 			}
 		}
-		got, err := voices.Print(pcm)
+		got, err := voices.Embed(pcm, 1e-3)
 		if err != nil {
 			t.Fatal(err)
 		}

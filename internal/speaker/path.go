@@ -12,27 +12,30 @@ const (
 	changeInPhrase   = 0.16
 	changeAtBreak    = 0.055 // a pause, or the end of a sentence
 	changeAtBoth     = 0.018 // as between two finals
-	changeToStranger = 0.13  // on top of those
+	changeToStranger = 0.094 // on top of those
 )
 
 // evidence is what a word's audio and text say of its speaker.
 type evidence struct {
 	sample
 	// reliability is that of the prints in the sample.
-	reliability               float64
-	afterPause, afterSentence bool
+	reliability                              float64
+	afterPause, afterSentence, afterQuestion bool
 }
 
 func (e *evidence) atBreak() bool { return e.afterPause || e.afterSentence }
 
-func (e *evidence) changeCost() float64 {
+// changeCost returns what a change before this word costs, and what a stranger adds to that.
+func (e *evidence) changeCost() (known, stranger float64) {
 	switch {
+	case e.afterPause && e.afterQuestion: // another voice is as likely as the same
+		return 0, 0
 	case e.afterPause && e.afterSentence:
-		return changeAtBoth
+		return changeAtBoth, changeToStranger
 	case e.atBreak():
-		return changeAtBreak
+		return changeAtBreak, changeToStranger
 	}
-	return changeInPhrase
+	return changeInPhrase, changeToStranger
 }
 
 // bestPath returns each word's voice, by Viterbi's algorithm. before spoke the word
@@ -49,14 +52,15 @@ func bestPath(words []evidence, known []*voice, before *voice, stranger float64)
 		}
 	}
 	for i, w := range words {
-		leader, cost := floats.MaxIdx(scores), w.changeCost()
+		leader := floats.MaxIdx(scores)
 		lead := scores[leader]
 		if i == 0 {
-			lead, cost = 0, changeAtBoth
+			lead, w.afterPause, w.afterSentence = 0, true, true
 		}
+		cost, surcharge := w.changeCost()
 		from[i] = make([]int, len(states))
 		for state, speaker := range states {
-			changed, gain := lead-cost-changeToStranger, stranger*w.seconds
+			changed, gain := lead-cost-surcharge, stranger*w.seconds
 			if speaker != nil {
 				changed, gain = lead-cost, floats.Dot(w.sum, directions[state])/w.reliability
 			}

@@ -48,6 +48,7 @@ type Labeller struct {
 	voices    voices
 	covered   span
 	utterance int
+	lastWord  word
 }
 
 // A request asks for the prints up to a position.
@@ -161,8 +162,9 @@ func (l *Labeller) Label(final ledger.Text, end ledger.Micros) []ledger.Text {
 		words = divide(final.Text)
 		l.timeline.spread(words, l.covered)
 	}
-	heard := l.timeline.weigh(words)
+	heard := l.timeline.weigh(l.lastWord, words)
 	l.mu.Unlock()
+	l.lastWord = words[len(words)-1]
 
 	if heard == nil {
 		final.Speaker = strconv.Itoa(cmp.Or(l.voices.last, &voice{number: 1}).number)

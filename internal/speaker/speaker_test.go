@@ -124,7 +124,7 @@ func TestACountIsNeverExceeded(t *testing.T) {
 }
 
 func TestSimilarVoicesArePartedWithHindsight(t *testing.T) {
-	talk := newTalk(t, Config{Models: fakeModels(0.78), Wait: true})
+	talk := newTalk(t, Config{Models: fakeModels(0.85), Wait: true})
 	a, b := strings.Repeat("a ", 8), strings.Repeat("b ", 4)
 	talk.expect(t, a+"_ _", "1: a a a a a a a a", b+"_ _", "1: b b b b")
 	for range 4 {

@@ -15,6 +15,8 @@ const (
 	reach = 1.0
 	// leastWord is the weight in seconds of a word in which no speech was detected.
 	leastWord = 0.05
+	// Some servers give a word no length, or end it early.
+	shortestWord, earlyEnd ledger.Micros = 20_000, 300_000
 )
 
 // A voiceprint is the model's vector for a span of speech.
@@ -55,14 +57,19 @@ func near[T interface{ bounds() span }](items []T, s span) []T {
 	return items[from:max(from, to)]
 }
 
-// weigh returns the evidence for each word, or nil if no print is near any of them.
-func (t *timeline) weigh(words []word) []evidence {
+// weigh returns the evidence for each word after previous, or nil if no print is near any of them.
+func (t *timeline) weigh(previous word, words []word) []evidence {
 	all, heard := make([]evidence, len(words)), -1
 	var stretch span // of speech, in which the last word lay
 	for i := range words {
 		e, said := &all[i], words[i].span
-		said.end = max(said.end, said.start+20_000)
-		e.at, e.reliability, e.afterSentence = said.start, 1, i > 0 && words[i-1].endsSentence()
+		said.end = max(said.end, said.start+shortestWord)
+		if i+1 < len(words) {
+			said.end = max(said.end, min(words[i+1].start, said.end+earlyEnd))
+		}
+		e.at, e.reliability = said.start, 1
+		e.afterSentence, e.afterQuestion = previous.endsSentence(), previous.endsIn(questionMarks)
+		previous = words[i]
 		most, before := math.Inf(-1), stretch
 		for _, s := range near(t.speech, said) {
 			e.seconds += max(0, s.overlap(said))

@@ -12,20 +12,20 @@ import (
 )
 
 // Likeness is a cosine corrected for shortness; see sample.direction. Different people
-// score 0.5 to 0.8. The values were fitted to conversations in quiet and in noise.
+// score 0.6 to 0.85. The values were fitted to conversations in quiet and in noise.
 const (
 	// Less likeness than sameVoice to every voice speaks for a new one.
-	sameVoice = 0.815
+	sameVoice = 0.87
 	// A voice whose two halves are less alike than splitBelow was two; two more alike than joinAbove were one.
-	splitBelow, joinAbove = 0.87, 0.91
+	splitBelow, joinAbove = 0.905, 0.92
 	// eagerness raises sameVoice and splitBelow while voices that the user counted are missing.
 	eagerness = 0.04
 
 	// Seconds for reliability: of a print, of a voice, and of a half that was picked for being different.
-	printSettle, voiceSettle, halfSettle = 0.55, 0.19, 0.7
+	printSettle, voiceSettle, halfSettle = 0.45, 0.17, 0.62
 
 	// Seconds of speech that found a voice, at least and as a rule, and that a half needs to become one.
-	leastFounding, usualFounding, leastHalf = 0.85, 1.5, 2.9
+	leastFounding, usualFounding, leastHalf = 1.1, 1.5, 2.5
 	// A voice is known by its last keptClauses, each of up to clauseSeconds, so it follows a speaker who moves.
 	keptClauses, clauseSeconds = 40, 2.0
 )
@@ -51,7 +51,8 @@ type voices struct {
 func (v *voices) assign(words []evidence) []int {
 	path := v.follow(words)
 	v.learn(words, path)
-	if v.regroup(path, words[0].at) {
+	gone := func(speaker *voice) bool { return len(speaker.clauses) == 0 }
+	if v.regroup(path, words[0].at) || slices.ContainsFunc(path, gone) {
 		path = bestPath(words, v.known, v.last, 0)
 	}
 	numbers := make([]int, len(path))
@@ -136,7 +137,7 @@ func (v *voices) learn(words []evidence, path []*voice) {
 			clause, seconds = nil, 0
 		}
 	}
-	v.known = slices.DeleteFunc(v.known, func(known *voice) bool { return len(known.clauses) == 0 })
+	v.dropEmpty()
 }
 
 func (v *voice) add(clauses ...sample) {
@@ -148,12 +149,39 @@ func (v *voice) add(clauses ...sample) {
 // regroup mends with hindsight what a few words could not show: that one of the voices which
 // have just spoken is two, or that two are one. It reports whether it did. Labels given before now stay.
 func (v *voices) regroup(spoke []*voice, now ledger.Micros) (changed bool) {
+	v.reassign()
 	for _, known := range v.known {
 		if slices.Contains(spoke, known) && v.room() >= 0 && v.split(known, now) {
 			changed = true
 		}
 	}
 	return v.joinNearest() || changed
+}
+
+// reassign moves each clause to the voice that it is now nearest to.
+func (v *voices) reassign() {
+	var clauses []sample
+	centres := make([][]float64, len(v.known))
+	for i, known := range v.known {
+		centres[i] = unit(total(known.clauses).sum)
+		clauses, known.clauses = append(clauses, known.clauses...), nil
+	}
+	nearest, likeness := make([][]sample, len(centres)), make([]float64, len(centres))
+	for _, clause := range clauses {
+		for i, centre := range centres {
+			likeness[i] = floats.Dot(clause.sum, centre)
+		}
+		i := floats.MaxIdx(likeness)
+		nearest[i] = append(nearest[i], clause)
+	}
+	for i, known := range v.known {
+		known.add(nearest[i]...)
+	}
+	v.dropEmpty()
+}
+
+func (v *voices) dropEmpty() {
+	v.known = slices.DeleteFunc(v.known, func(known *voice) bool { return len(known.clauses) == 0 })
 }
 
 func (v *voices) split(whole *voice, now ledger.Micros) bool {

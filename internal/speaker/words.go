@@ -110,9 +110,13 @@ func timedWords(final *ledger.Text) []word {
 	return words
 }
 
-func (w *word) endsSentence() bool {
+const questionMarks = "?？؟"
+
+func (w *word) endsSentence() bool { return w.endsIn(".!…。！।" + questionMarks) }
+
+func (w *word) endsIn(oneOf string) bool {
 	marks := w.text[len(strings.TrimRightFunc(w.text, func(r rune) bool { return !isLetter(r) })):]
-	return strings.ContainsAny(marks, ".?!…。？！؟।")
+	return strings.ContainsAny(marks, oneOf)
 }
 
 // cut makes a final of each stretch of words that has one speaker.

@@ -31,17 +31,17 @@ func Prepare(checkpoint, target string) error {
 	x, width := g.Input("mel", onnx.Float32), bands // frames, 1, bands
 	for layer := range layers {
 		gates := func(name string, columns int) []float32 {
-			return reorderGates(w.get(fmt.Sprintf("lstm.%s_l%d", name, layer), 4*Size*columns))
+			return reorderGates(w.get(fmt.Sprintf("lstm.%s_l%d", name, layer), 4*size*columns))
 		}
 		x = g.Op("LSTM", []string{
-			x, g.Floats(gates("weight_ih", width), 1, 4*Size, width), g.Floats(gates("weight_hh", Size), 1, 4*Size, Size),
-			g.Floats(slices.Concat(gates("bias_ih", 1), gates("bias_hh", 1)), 1, 8*Size),
-		}, onnx.Int("hidden_size", Size))
-		x, width = g.Op("Squeeze", []string{x, g.Integers(1)}), Size
+			x, g.Floats(gates("weight_ih", width), 1, 4*size, width), g.Floats(gates("weight_hh", size), 1, 4*size, size),
+			g.Floats(slices.Concat(gates("bias_ih", 1), gates("bias_hh", 1)), 1, 8*size),
+		}, onnx.Int("hidden_size", size))
+		x, width = g.Op("Squeeze", []string{x, g.Integers(1)}), size
 	}
 	last := g.Op("Flatten", []string{g.Op("Gather", []string{x, g.Integers(-1)})})
 	linear := g.Op("Gemm", []string{
-		last, g.Floats(w.get("linear.weight", Size*Size), Size, Size), g.Floats(w.get("linear.bias", Size), Size),
+		last, g.Floats(w.get("linear.weight", size*size), size, size), g.Floats(w.get("linear.bias", size), size),
 	}, onnx.Int("transB", 1))
 	g.Output("print", g.Op("LpNormalization", []string{g.Op("Relu", []string{linear})}))
 	return errors.Join(w.err, g.Close(), file.Close())
