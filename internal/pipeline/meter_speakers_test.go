@@ -35,7 +35,8 @@ func TestCuttingFinalsChangesNoFigure(t *testing.T) {
 		!reflect.DeepEqual(cut.Deadline, whole.Deadline) {
 		t.Errorf("whole: %+v\ncut: %+v", whole, cut)
 	}
-	for _, name := range []string{"speech_to_first_text", "speech_end_to_final", ledger.WordToShown, ledger.WordToFinal} {
+	waits := []string{"speech_to_first_text", "speech_end_to_final", ledger.WordToShown, ledger.WordToFinal}
+	for _, name := range waits {
 		if a, b := whole.Metrics[name], cut.Metrics[name]; a.N == 0 || !reflect.DeepEqual(a, b) {
 			t.Errorf("%s was %+v, and is %+v", name, a, b)
 		}

@@ -38,7 +38,9 @@ func TestCutFinalsKeepTheirOrder(t *testing.T) {
 		},
 		"a reopened final does not repeat what was cut off": {
 			[]asr.Result{final(0, "a a, b"), {Text: "A a b b"}, final(0, "a a b b c"), final(0, "a a b b c c")},
-			[]string{"0 a: a a, at 5", "1 b: b at 5", "1 : b b at 5", "1 b: b b at 10", "2 c: c at 10", "2 c: c c at 15"},
+			[]string{
+				"0 a: a a, at 5", "1 b: b at 5", "1 : b b at 5", "1 b: b b at 10", "2 c: c at 10", "2 c: c c at 15",
+			},
 		},
 		"the next number is taken": {
 			[]asr.Result{{Utterance: 1, Text: "c"}, final(0, "a b b")},

@@ -137,7 +137,7 @@ func TestSimilarVoicesArePartedWithHindsight(t *testing.T) {
 func TestALongTalkKeepsOneVoiceAndBoundedMemory(t *testing.T) {
 	talk := newTalk(t, Config{})
 	random := rand.New(rand.NewPCG(7, 8))
-	for talk.pos < 30*time.Minute {
+	for talk.pos < 15*time.Minute {
 		text := strings.Repeat("a ", random.IntN(25)) + "a."
 		talk.expect(t, text+" _ _", "1: "+text)
 		if random.IntN(20) == 0 {

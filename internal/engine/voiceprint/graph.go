@@ -34,7 +34,8 @@ func Prepare(checkpoint, target string) error {
 			return reorderGates(w.get(fmt.Sprintf("lstm.%s_l%d", name, layer), 4*size*columns))
 		}
 		x = g.Op("LSTM", []string{
-			x, g.Floats(gates("weight_ih", width), 1, 4*size, width), g.Floats(gates("weight_hh", size), 1, 4*size, size),
+			x, g.Floats(gates("weight_ih", width), 1, 4*size, width),
+			g.Floats(gates("weight_hh", size), 1, 4*size, size),
 			g.Floats(slices.Concat(gates("bias_ih", 1), gates("bias_hh", 1)), 1, 8*size),
 		}, onnx.Int("hidden_size", size))
 		x, width = g.Op("Squeeze", []string{x, g.Integers(1)}), size
