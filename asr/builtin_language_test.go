@@ -12,8 +12,9 @@ func TestWhoseLanguageHolds(t *testing.T) {
 		chosen         bool
 		want           string
 	}{
-		{"de", "auto", false, "de"}, {"de", "auto", true, "auto"}, {"de", "fr", true, "fr"}, {"auto", "auto", false, "auto"},
-		{"de", "auto-Hant", false, "de"}, {"auto", "auto-Hant", false, "auto-Hant"}, {"ZH", "auto-Hant", false, "zh-Hant"},
+		{"de", "auto", false, "de"}, {"de", "auto", true, "auto"}, {"de", "fr", true, "fr"},
+		{"auto", "auto", false, "auto"}, {"de", "auto-Hant", false, "de"},
+		{"auto", "auto-Hant", false, "auto-Hant"}, {"ZH", "auto-Hant", false, "zh-Hant"},
 		{"zh-Hans", "auto-Hant", false, "zh-Hans"}, {"", "auto-Hant", false, "auto-Hant"},
 	} {
 		hello := asr.Options{Language: c.client, DefaultLanguage: !c.chosen}.Wire()

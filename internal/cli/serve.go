@@ -39,7 +39,9 @@ func (a *app) serveCommand() *cobra.Command {
 			"The speech settings are defaults: each client sends its own.",
 	}
 	var o serveOptions
-	s := &server.Server{MaxBacklog: server.DefaultMaxBacklog, Drain: server.DefaultDrain, ClientLevel: zerolog.InfoLevel}
+	s := &server.Server{
+		MaxBacklog: server.DefaultMaxBacklog, Drain: server.DefaultDrain, ClientLevel: zerolog.InfoLevel,
+	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:7340", "address to listen on; beyond loopback it needs a token")
 	flags.BoolVar(&o.stdio, "stdio", false, "serve one client on stdin and stdout")
@@ -55,7 +57,7 @@ func (a *app) serveCommand() *cobra.Command {
 		"share of the decoder that live streams may need, as measured; 0 admits by --max-clients alone")
 	flags.IntVar(&s.MaxMessage, "max-message", server.DefaultMaxMessage, "largest message, in bytes")
 	durationFlag(cmd, &s.MaxBacklog, "max-backlog", "most audio that may wait for one client")
-	durationFlag(cmd, &s.Drain, "drain-timeout", "longest time from SIGTERM to exit, while clients finish their phrases")
+	durationFlag(cmd, &s.Drain, "drain-timeout", "longest time from SIGTERM to exit, while clients finish a phrase")
 	flags.StringVar(&s.Name, "name", "", "what clients' ledgers call this server (default: its host name and port)")
 	o.hosted = addHostedRoutes(cmd, s)
 	a.addSettings(cmd, settings.GroupModel, settings.GroupSpeech)
@@ -127,7 +129,8 @@ func (o *serveOptions) check(s *server.Server) (host string, err error) {
 		return "", usagef("give --max-load as a share such as 0.8, or 0 to admit by --max-clients alone")
 	}
 	if s.Drain < shortestDrain {
-		return "", usagef("--drain-timeout %v leaves no time to tell the clients; give %v or more", s.Drain, shortestDrain)
+		return "", usagef("--drain-timeout %v leaves no time to tell the clients; give %v or more",
+			s.Drain, shortestDrain)
 	}
 	s.Token = strings.TrimSpace(os.Getenv("CAPTIONS_TOKEN"))
 	if o.tokenFile != "" {

@@ -49,7 +49,8 @@ func (s *Stream) Resume(earlier asr.Earlier) {
 	defer s.mu.Unlock()
 	s.audio.resumed = true
 	s.history = history{
-		clips: clips, words: words, text: words, language: earlier.Language, finished: endsSentence(words[len(words)-1]),
+		clips: clips, words: words, text: words, language: earlier.Language,
+		finished: endsSentence(words[len(words)-1]),
 	}
 }
 
@@ -59,5 +60,6 @@ func (s *Stream) mayWrite(code string) bool {
 		return code == s.choice.code
 	}
 	known, err := parseLanguage(code)
-	return err == nil && code != "" && known.code == code && (s.choice.among == nil || slices.Contains(s.choice.among, code))
+	return err == nil && code != "" && known.code == code &&
+		(s.choice.among == nil || slices.Contains(s.choice.among, code))
 }

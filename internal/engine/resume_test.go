@@ -21,7 +21,9 @@ func TestResumedStreamBeginsWithTheNextWord(t *testing.T) {
 	defer e.Close()
 	first := func(earlier asr.Earlier, pcm []float32) asr.Result {
 		var finals []asr.Result
-		cfg := StreamConfig{MinSpeech: settings.DefaultMinSpeech, SpeechPad: settings.DefaultSpeechPad, FinalsOnly: true, Wait: true}
+		cfg := StreamConfig{
+			MinSpeech: settings.DefaultMinSpeech, SpeechPad: settings.DefaultSpeechPad, FinalsOnly: true, Wait: true,
+		}
 		s, err := e.NewStream(cfg, func(r asr.Result) { finals = append(finals, r) }, nil)
 		if err != nil {
 			t.Fatal(err)

@@ -35,12 +35,14 @@ func TestAMoveIsAtOnceAndNoFault(t *testing.T) {
 
 		s, final := run.Summary, r.eventsOf(ledger.TypeFinal)[0]
 		if s.Moves != 1 || s.Disconnects != 0 || len(s.Outages) != 0 || len(s.Instances) != 2 {
-			t.Fatalf("%d moves, %d disconnects, outages %v, instances %v", s.Moves, s.Disconnects, s.Outages, s.Instances)
+			t.Fatalf("%d moves, %d disconnects, outages %v, instances %v",
+				s.Moves, s.Disconnects, s.Outages, s.Instances)
 		}
 		if after := (s.Instances[1].From - final.T.Millis()).Duration(); after < 0 || after > 20*ms {
 			t.Errorf("moved %v after the phrase's final", after)
 		}
-		if remarks := strings.Join(report.Remarks(run), " "); !strings.Contains(remarks, "changed: first, then second from") {
+		remarks := strings.Join(report.Remarks(run), " ")
+		if !strings.Contains(remarks, "changed: first, then second from") {
 			t.Error(remarks)
 		}
 	})

@@ -40,7 +40,8 @@ func TestEarlierIsTheLastWordsWithTheirOwnAudio(t *testing.T) {
 	final := asr.Result{Reason: ledger.EndedByLength, Start: new(time.Duration), End: new(4500 * time.Millisecond)}
 	final.Words = &words
 	e := b.earlier(final)
-	if e.Text != " three four five" || len(e.PCM) != 3*capture.Rate || !slices.Equal(slices.Compact(e.PCM), []float32{2, 3, 4, 5}) {
+	if e.Text != " three four five" || len(e.PCM) != 3*capture.Rate ||
+		!slices.Equal(slices.Compact(e.PCM), []float32{2, 3, 4, 5}) {
 		t.Errorf("%q with %d samples", e.Text, len(e.PCM))
 	}
 	if final.Reason = ledger.EndedBySilence; b.earlier(final) != nil {

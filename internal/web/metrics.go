@@ -133,7 +133,8 @@ func (m *metrics) page() *promtext.Page {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	p := new(promtext.Page)
-	f := p.Histogram("captions_segment_seconds", "Each segment of the wait for a valid utterance's first or final text.")
+	f := p.Histogram("captions_segment_seconds",
+		"Each segment of the wait for a valid utterance's first or final text.")
 	for i, wait := range waitNames {
 		for j, segment := range segments {
 			f.Buckets(&m.segment[i][j], "segment", string(segment), "wait", wait)
@@ -161,7 +162,8 @@ func (m *metrics) page() *promtext.Page {
 		f.Value(m.outages[i].length.Duration().Seconds(), "part", string(part))
 	}
 	p.Gauge("captions_alarms", "Diagnoses that hold now.").Value(float64(m.alarms))
-	p.Gauge("captions_lag_seconds", "Age of the oldest speech not yet decoded; NaN when unknown.").Value(secondsOf(m.lag))
+	p.Gauge("captions_lag_seconds", "Age of the oldest speech not yet decoded; NaN when unknown.").
+		Value(secondsOf(m.lag))
 
 	f = p.Histogram("captions_word_segment_seconds", "Each segment of a word's wait to be shown, stable or final.")
 	for i, wait := range wordWaitNames {

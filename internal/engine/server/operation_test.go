@@ -240,7 +240,8 @@ func TestLogAndMetricsTellOfAClientButNotWhatItSaid(t *testing.T) {
 		h.expect("/healthz", "200")
 		h.expect("/readyz", "200")
 		h.expect("/metrics?token=secret-token", `queue_seconds_sum{result="final"} 1`, "dropped_audio_seconds_total 3",
-			`decode_seconds_sum{result="final"} 2`, `departures_total{reason="closed"} 1`, "server_audio_seconds_total 1")
+			`decode_seconds_sum{result="final"} 2`, `departures_total{reason="closed"} 1`,
+			"server_audio_seconds_total 1")
 		const who = `{"level":"info","protocol":"captions","client":"192.0.2.7","via":"pipe",`
 		want := who + `"message":"client came"}` + "\n" +
 			who + `"reason":"closed","stayed":"0s","audio":"1s","dropped":"3s","message":"client left"}` + "\n"

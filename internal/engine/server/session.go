@@ -165,14 +165,15 @@ func (c *session) greet(ctx context.Context, client *Client) error {
 	if hello.Version > wire.Version {
 		return &refusal{code: transport.ClosePolicy, reason: fmt.Sprintf("this server speaks protocol %d, not %d; upgrade it", wire.Version, hello.Version)}
 	}
-	if c.stream, err = client.newStream(s.Recognizer, s.Defaults.WithWire(hello.Settings), c.emit, c.notify); err != nil {
+	c.stream, err = client.newStream(s.Recognizer, s.Defaults.WithWire(hello.Settings), c.emit, c.notify)
+	if err != nil {
 		return &refusal{code: transport.ClosePolicy, reason: err.Error()}
 	}
 	c.expectOld(0, *hello.Backlog.Duration())
 	info := s.Recognizer.Info()
 	c.reply(wire.Reply{
-		Type: wire.TypeReady, Version: wire.Version, Instance: s.Name, Model: info.Model, PartialModel: info.PartialModel,
-		Threads: info.Threads, MaxMessage: s.MessageLimit(), Settings: c.stream.Config().Wire(),
+		Type: wire.TypeReady, Version: wire.Version, Instance: s.Name, MaxMessage: s.MessageLimit(),
+		Model: info.Model, PartialModel: info.PartialModel, Threads: info.Threads, Settings: c.stream.Config().Wire(),
 	})
 	return nil
 }
@@ -237,9 +238,10 @@ func (c *session) accept(m transport.Message) (*job, error) {
 	if request.Type == wire.TypeResume && !c.begun {
 		var r wire.Resume
 		if json.Unmarshal(m.Data, &r) != nil {
-			return nil, &refusal{code: transport.CloseBadMessage, reason: "a resume has text, language, and audio in base64"}
+			return nil, &refusal{code: transport.CloseBadMessage, reason: "a resume needs text, and audio in base64"}
 		}
-		return &job{earlier: &asr.Earlier{PCM: wire.AppendSamples(nil, r.Audio), Text: r.Text, Language: r.Language}}, nil
+		earlier := asr.Earlier{PCM: wire.AppendSamples(nil, r.Audio), Text: r.Text, Language: r.Language}
+		return &job{earlier: &earlier}, nil
 	}
 	if request.Type != wire.TypeFlush && request.Type != wire.TypeEnd {
 		return nil, nil // from a newer client
