@@ -21,7 +21,8 @@ func (s *Service) Use(ctx context.Context, e *engine.Engine, translationModel st
 	}
 	s.Translator = modelOf(engine.Info{Model: translator.Model}, translator.NewStream)
 	if translator.Poor() {
-		s.Translator.Warning = "model " + translator.Model + " translates poorly; " + translatorRemedy
+		s.Translator.Warning = "model " + translator.Model + " translates poorly, and may leave sentences out; " +
+			translatorRemedy
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -73,7 +74,9 @@ func (s *Service) file(c *server.Client, w http.ResponseWriter, r *http.Request)
 
 	// What ffmpeg says names the spool, which is the server's own business.
 	anonymous := strings.NewReplacer("file:"+spool.Name(), "the file", spool.Name(), "the file").Replace
-	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+	if err := cmp.Or(context.Cause(ctx), err); errors.Is(err, context.Canceled) {
+		return io.EOF // the client has left
+	} else if err != nil {
 		if f, ok := errors.AsType[*fault](err); ok && f.param == "file" {
 			f.text = anonymous(f.text)
 		}
