@@ -18,7 +18,8 @@ func TestWatcherSeesEachUtteranceBeginAndEnd(t *testing.T) {
 		r.Watch(Watcher{
 			Began: func(at time.Duration) { edges = append(edges, at.String()) },
 			Read: func(reading Reading) {
-				if n := len(strings.Fields(reading.Text)); len(reading.Words.All()) != n || len(reading.Probabilities) != n {
+				n := len(strings.Fields(reading.Text))
+				if len(reading.Words.All()) != n || len(reading.Probabilities) != n {
 					t.Errorf("%q has words %v and odds %v", reading.Text, reading.Words, reading.Probabilities)
 				}
 				if reading.Final {

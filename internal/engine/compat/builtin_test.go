@@ -27,8 +27,9 @@ func (r *rig) roundTrip(t *testing.T, dialect asr.Dialect, o asr.Options, pcm []
 		t.Fatal(err)
 	}
 	defer session.Close()
+	pcm = capture.NewResampler(capture.Rate, dialect.Rate).Process(pcm)
 	go func() { // a failure shows in Err
-		for chunk := range slices.Chunk(capture.NewResampler(capture.Rate, dialect.Rate).Process(pcm), dialect.Rate/10) {
+		for chunk := range slices.Chunk(pcm, dialect.Rate/10) {
 			_ = session.Send(asr.Audio{PCM: chunk, InUtterance: true})
 		}
 		if o.ClientEndpoint {
@@ -54,7 +55,8 @@ func TestOurDialectsHearOurRoutes(t *testing.T) {
 	r := start(t)
 	for _, dialect := range []asr.Dialect{asr.Deepgram, asr.OpenAIRealtime, asr.OpenAIHTTP} {
 		for _, forced := range []bool{false, true} {
-			text, model := r.roundTrip(t, dialect, asr.Options{ClientEndpoint: forced}, sound(16000, 500, 1500, 2000, 700))
+			pcm := sound(16000, 500, 1500, 2000, 700)
+			text, model := r.roundTrip(t, dialect, asr.Options{ClientEndpoint: forced}, pcm)
 			if text != "Word0, Word1. Word2." || model != "fake" && !dialect.Batch {
 				t.Errorf("%s, forced %v: %q from %q", dialect.Name, forced, text, model)
 			}

@@ -104,7 +104,8 @@ func unknownRoute(_ *server.Client, w http.ResponseWriter, r *http.Request) erro
 		return nil
 	}
 	return &fault{status: http.StatusNotFound, code: "unknown_url", text: fmt.Sprintf(
-		"this server has no such route; POST a file to %s or %s", audioapi.TranscriptionsPath, audioapi.TranslationsPath)}
+		"this server has no such route; POST a file to %s or %s",
+		audioapi.TranscriptionsPath, audioapi.TranslationsPath)}
 }
 
 // watched is a Model as the server's Recognizer, for one client.
@@ -190,7 +191,8 @@ func following(before, text string) string {
 
 // unmarked returns a word without the space and marks around it.
 func unmarked(word string) string {
-	return strings.TrimFunc(word, func(r rune) bool { return !model.Spoken(r) && !strings.ContainsRune("$€£¥%", r) })
+	mark := func(r rune) bool { return !model.Spoken(r) && !strings.ContainsRune("$€£¥%", r) }
+	return strings.TrimFunc(word, mark)
 }
 
 // hinted returns cfg with a client's languages and spellings in place of the server's, where it gave any.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"net"
 	"net/http"
 	"net/url"
@@ -30,6 +29,7 @@ const (
 
 // A fakeStream takes sound for speech. Each second of it is a phrase of one word, and 300 ms of silence ends it.
 // The prompt "fail" makes its second phrase fail, and "hang" makes Feed wait for Close.
+// With "movable", a shutdown does not wait for a pause.
 type fakeStream struct {
 	cfg      engine.StreamConfig
 	notify   func(asr.Note)
@@ -57,7 +57,7 @@ func (s *fakeStream) Close() {
 func (s *fakeStream) Idle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return !s.open
+	return !s.open || s.cfg.Prompt == "movable"
 }
 
 func (s *fakeStream) Feed(pcm []float32) {
@@ -132,7 +132,7 @@ func start(t *testing.T, adjust ...func(*Service)) *rig {
 		return s, engine.CheckLanguage(cfg.Language)
 	}
 	s := &Service{
-		Server: &server.Server{Token: token, Drain: 2 * time.Second, Defaults: engine.StreamConfig{
+		Server: &server.Server{Token: token, Drain: time.Minute, Defaults: engine.StreamConfig{
 			Language: "de", EndpointAuto: true, SpeechPad: 200 * ms, MinSpeech: 96 * ms,
 		}},
 		Transcriber: fake, MaxUpload: 1 << 20, MaxAudio: 20 * time.Second, MaxFiles: DefaultMaxFiles,
@@ -170,8 +170,9 @@ func sound(rate int, lengths ...int) (pcm []float32) {
 func talk(rate int) []float32 { return sound(rate, 500, 1500, 2000, 700, 500) }
 
 func wav(pcm []float32) []byte {
-	header := []byte("RIFF\xff\xff\xff\xffWAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x80\x3e\x00\x00\x00\x7d\x00\x00\x02\x00\x10\x00data")
-	return append(binary.LittleEndian.AppendUint32(header, uint32(min(2*len(pcm), math.MaxInt32))), asr.S16(pcm)...)
+	header := []byte("RIFF\xff\xff\xff\xffWAVEfmt \x10\x00\x00\x00" +
+		"\x01\x00\x01\x00\x80\x3e\x00\x00\x00\x7d\x00\x00\x02\x00\x10\x00data")
+	return append(binary.LittleEndian.AppendUint32(header, uint32(2*len(pcm))), asr.S16(pcm)...)
 }
 
 // A peer is a client's end of a WebSocket.

@@ -110,8 +110,9 @@ func (s *Service) recognize(
 	if audio.IsRaw() {
 		return 0, nil, undecodable("the file is in no known format; send WAV, FLAC, MP3, MP4, Ogg or WebM")
 	}
-	tooLong := &fault{status: http.StatusRequestEntityTooLarge, code: "audio_too_long", param: "file", text: fmt.Sprintf(
-		"the audio is longer than %v; split it, or raise the server's --max-audio", s.MaxAudio)}
+	tooLong := &fault{status: http.StatusRequestEntityTooLarge, code: "audio_too_long", param: "file",
+		text: fmt.Sprintf("the audio is longer than %v; split it, or raise the server's --max-audio",
+			s.MaxAudio)}
 	if audio.ClaimedLength() > s.MaxAudio {
 		return 0, nil, tooLong
 	}

@@ -68,7 +68,7 @@ func sendEvent[T any](r *fileReply, event T) error {
 	control := http.NewResponseController(r.w)
 	limited := control.SetWriteDeadline(time.Now().Add(stallTimeout))
 	_, err = fmt.Fprintf(r.w, "data: %s\n\n", data)
-	return errors.Join(limited, err, control.Flush(), control.SetWriteDeadline(time.Time{}))
+	return errors.Join(limited, err, control.Flush())
 }
 
 // fail ends a streamed reply with the fault, since its status has gone out.
@@ -87,6 +87,9 @@ func (r *fileReply) finish(heard time.Duration) error {
 	if r.streaming {
 		whole.Type, whole.Usage = audioapi.TypeDone, audioapi.Usage{} // there it may only count tokens
 		return sendEvent(r, whole)
+	}
+	if err := http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
+		return err
 	}
 	r.setHeaders("text/plain; charset=utf-8")
 	r.w.Header().Set(audioapi.HeaderProcessing, strconv.FormatInt(time.Since(r.began).Milliseconds(), 10))
@@ -124,13 +127,15 @@ func (r *fileReply) verbose(whole audioapi.Transcription) audioapi.Verbose[audio
 			Tokens: append([]int{}, final.Tokens...), CompressionRatio: compressionRatio(final.Text),
 		}
 		for _, p := range final.Probabilities {
-			segment.AvgLogprob += math.Log(float64(max(p, math.SmallestNonzeroFloat32))) / float64(len(final.Probabilities))
+			logarithm := math.Log(float64(max(p, math.SmallestNonzeroFloat32)))
+			segment.AvgLogprob += logarithm / float64(len(final.Probabilities))
 		}
 		v.Segments, before = append(v.Segments, segment), final.Text
 		for _, w := range final.Words.All() {
 			if r.words {
-				v.Words = append(v.Words,
-					audioapi.Word{Word: unmarked(w.Text), Start: seconds(w.Start.Duration()), End: seconds(w.End.Duration())})
+				v.Words = append(v.Words, audioapi.Word{
+					Word: unmarked(w.Text), Start: seconds(w.Start.Duration()), End: seconds(w.End.Duration()),
+				})
 			}
 		}
 	}
@@ -153,11 +158,13 @@ func (r *fileReply) run() *ledger.Run {
 	}
 	run := new(ledger.Run)
 	for i, final := range r.finals {
-		u := ledger.Utterance{Number: i, Text: final.Text, Language: final.Language, Audio: span(*final.Start, *final.End)}
+		u := ledger.Utterance{Number: i, Text: final.Text, Language: final.Language}
+		u.Audio = span(*final.Start, *final.End)
 		u.Speech = []ledger.Span{u.Audio}
 		for _, w := range final.Words.All() {
 			if !r.translate { // a translation's words are spread over its speech
-				u.Words = append(u.Words, ledger.TimedWord{Text: w.Text, Audio: new(span(w.Start.Duration(), w.End.Duration()))})
+				said := span(w.Start.Duration(), w.End.Duration())
+				u.Words = append(u.Words, ledger.TimedWord{Text: w.Text, Audio: &said})
 			}
 		}
 		run.Utterances = append(run.Utterances, u)

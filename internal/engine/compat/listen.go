@@ -137,7 +137,8 @@ func (l *listener) audio(data []byte) error {
 	}
 	if l.position() == 0 {
 		if l.held += len(data); l.held > l.service.MaxUpload {
-			return undecodable(fmt.Sprintf("no audio in the first %d bytes; send WebM, Ogg or raw audio", l.service.MaxUpload))
+			return undecodable(
+				fmt.Sprintf("no audio in the first %d bytes; send WebM, Ogg or raw audio", l.service.MaxUpload))
 		}
 	}
 	if _, err := l.container.Write(data); err != nil {

@@ -170,11 +170,12 @@ func TestListenEndsWithTheReason(t *testing.T) {
 
 func TestListenFinishesItsPhraseAtShutdown(t *testing.T) {
 	r := start(t)
-	p := r.dial(t, rawListen+"&vad_events=true")
+	p := r.dial(t, rawListen+"&vad_events=true&keyterm=movable")
 	p.play(asr.S16(sound(16000, 0, 300)))
 	expect(p, listened, "SpeechStarted 0")
 	r.shutDown()
-	expect(p, listened, "0.0-0.3 word0 is_final speech_final", "Metadata 0.3", "Error server_shutting_down", "close 1001")
+	expect(p, listened, "0.0-0.3 word0 is_final speech_final", "Metadata 0.3",
+		"Error server_shutting_down", "close 1001")
 }
 
 func TestAClientThatLeavesASocketCancelsItsWork(t *testing.T) {

@@ -63,7 +63,8 @@ func (s *Service) realtime(c *server.Client, w http.ResponseWriter, r *http.Requ
 	t := &transcriber{socket: k, id: newID("sess_")}
 	t.beta = strings.Contains(r.Header.Get("OpenAI-Beta"), "realtime=v1") ||
 		slices.Contains(websocket.Subprotocols(r), "openai-beta.realtime-v1")
-	if err := t.configure(realtimeapi.Input{Format: realtimeapi.PCM, Detection: detectionOf(s.Server.Defaults)}); err != nil {
+	defaults := realtimeapi.Input{Format: realtimeapi.PCM, Detection: detectionOf(s.Server.Defaults)}
+	if err := t.configure(defaults); err != nil {
 		return err
 	}
 	if err := t.accept(w, r, "realtime"); err != nil {
@@ -303,7 +304,8 @@ type itemEvent struct {
 
 func (t *transcriber) commitTurn(end time.Duration) {
 	it := t.current()
-	committed, added := event(realtimeapi.TypeCommitted, it.id), itemEvent{ServerEvent: event(realtimeapi.TypeItemAdded, "")}
+	committed := event(realtimeapi.TypeCommitted, it.id)
+	added := itemEvent{ServerEvent: event(realtimeapi.TypeItemAdded, "")}
 	committed.Previous, added.Previous = t.previous, t.previous
 	m := &added.Message
 	m.ID, m.Type, m.Role, m.Status, m.Content[0].Type = it.id, "message", "user", "completed", "input_audio"

@@ -115,7 +115,8 @@ func converterFor(format realtimeapi.Format) (*capture.Converter, error) {
 		return nil, invalid("session.audio.input.format",
 			"the audio format %.64q is not offered; use audio/pcm, audio/pcmu or audio/pcma", format.Type)
 	}
-	converter, err := capture.NewConverter(capture.Format{Rate: cmp.Or(format.Rate, known.rate), Channels: 1}, known.encoding)
+	mono := capture.Format{Rate: cmp.Or(format.Rate, known.rate), Channels: 1}
+	converter, err := capture.NewConverter(mono, known.encoding)
 	if err != nil {
 		return nil, invalid("session.audio.input.format.rate", "%v", err)
 	}
@@ -134,7 +135,7 @@ func streamConfig(cfg engine.StreamConfig, in realtimeapi.Input) (engine.StreamC
 		return cfg, invalid("session.audio.input.turn_detection.type",
 			"turn detection %.64q is not offered; use %s, %s or null", d.Type, fixedDetection, semanticDetection)
 	}
-	millis := func(ms int64) time.Duration { return min(max(time.Duration(ms), 0), 1e6) * time.Millisecond }
+	millis := func(ms int64) time.Duration { return time.Duration(min(max(ms, 0), 1e6)) * time.Millisecond }
 	cfg.EndpointAuto, cfg.EndpointSilence = kind == semanticDetection, millis(cmp.Or(d.Silence, usualSilence))
 	cfg.VADThreshold, cfg.SpeechPad = cmp.Or(d.Threshold, cfg.VADThreshold), cmp.Or(millis(d.Pad), cfg.SpeechPad)
 	return cfg, nil

@@ -19,7 +19,8 @@ const commit = `{"type":"input_audio_buffer.commit"}`
 func transcribed(data json.RawMessage) string {
 	kind := gjson.GetBytes(data, "type").Str
 	text := kind[strings.LastIndex(kind, ".")+1:]
-	for _, value := range gjson.GetManyBytes(data, "audio_start_ms", "audio_end_ms", "delta", "transcript", "error.code") {
+	said := gjson.GetManyBytes(data, "audio_start_ms", "audio_end_ms", "delta", "transcript", "error.code")
+	for _, value := range said {
 		if value.Exists() {
 			text += " " + value.Raw
 		}
@@ -32,7 +33,8 @@ func (p *peer) append(audio []byte) {
 }
 
 func (p *peer) update(input string) {
-	p.say(`{"type":"session.update","event_id":"mine","session":{"type":"transcription","audio":{"input":` + input + `}}}`)
+	p.say(`{"type":"session.update","event_id":"mine",` +
+		`"session":{"type":"transcription","audio":{"input":` + input + `}}}`)
 }
 
 func TestRealtimeDetectsTurns(t *testing.T) {
@@ -60,7 +62,7 @@ func TestRealtimeDetectsTurns(t *testing.T) {
 func TestRealtimeLeavesTurnsToTheClient(t *testing.T) {
 	r := start(t)
 	p := r.dial(t, "/v1/realtime")
-	p.update(`{"turn_detection":null}`)
+	p.update(`{"turn_detection":null,"transcription":{"prompt":"movable"}}`)
 	p.say(commit)
 	expect(p, transcribed, "created", "updated", `error "input_audio_buffer_commit_empty"`)
 	p.append(asr.S16(sound(24000, 0, 500, 1000, 500)))
@@ -85,7 +87,8 @@ func TestRealtimeSpeaksTheBeta(t *testing.T) {
 		"input_audio_transcription":{"model":"whisper-1"},"turn_detection":{"type":"server_vad"}}}`)
 	expect(p, func(data json.RawMessage) string {
 		return gjson.GetBytes(data, "[type,session.input_audio_format,session.turn_detection.type,warnings]").Raw
-	}, `["transcription_session.created","pcm16","semantic_vad"]`, `["transcription_session.updated","g711_alaw","server_vad"]`)
+	}, `["transcription_session.created","pcm16","semantic_vad"]`,
+		`["transcription_session.updated","g711_alaw","server_vad"]`)
 	p.append(g711.EncodeAlaw(asr.S16(sound(8000, 500, 500, 500))))
 	expect(p, transcribed, "speech_started 300", "speech_stopped 1300", "committed", "created", `delta "Word0."`)
 }
@@ -103,7 +106,8 @@ func TestRealtimeSettingsAreHonouredReportedOrRefused(t *testing.T) {
 	}
 	session := gjson.GetBytes(reply, "session")
 	if warnings := gjson.GetBytes(reply, "warnings").Array(); len(warnings) != 1 ||
-		!strings.Contains(warnings[0].Str, "noise_reduction") || session.Get("audio.input.transcription.model").Str != "fake" {
+		!strings.Contains(warnings[0].Str, "noise_reduction") ||
+		session.Get("audio.input.transcription.model").Str != "fake" {
 		t.Errorf("the reply is %s", reply)
 	}
 

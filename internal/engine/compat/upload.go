@@ -27,8 +27,9 @@ const (
 
 // receive copies a request's file to spool, and returns its other fields.
 func (s *Service) receive(w http.ResponseWriter, r *http.Request, spool io.Writer) (url.Values, error) {
-	tooLarge := &fault{status: http.StatusRequestEntityTooLarge, code: "file_too_large", param: "file", text: fmt.Sprintf(
-		"the upload is over %d bytes; compress or split the audio, or raise the server's --max-upload", s.MaxUpload)}
+	tooLarge := &fault{status: http.StatusRequestEntityTooLarge, code: "file_too_large", param: "file",
+		text: fmt.Sprintf("the upload is over %d bytes; compress or split the audio, "+
+			"or raise the server's --max-upload", s.MaxUpload)}
 	if r.ContentLength > int64(s.MaxUpload) {
 		return nil, tooLarge
 	}
@@ -150,7 +151,8 @@ func (o *fileOptions) set(name, value string) (err error) {
 	case "model", "language", "languages", "prompt", "keywords":
 	case "response_format":
 		if o.format = value; !slices.Contains(fileFormats, value) {
-			return invalid(name, "response_format %.64q is not offered; use one of %s", value, strings.Join(fileFormats, ", "))
+			return invalid(name, "response_format %.64q is not offered; use one of %s",
+				value, strings.Join(fileFormats, ", "))
 		}
 	case "timestamp_granularities":
 		if value != "word" && value != "segment" {
