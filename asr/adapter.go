@@ -50,6 +50,9 @@ func Streaming(d Dialect, newAdapter func() Adapter) Dialect {
 		a := newAdapter()
 		equip(a, d.Rate, options)
 		a.Prepare(&target)
+		if err := a.kit().refusal; err != nil {
+			return nil, err
+		}
 		return openStream(ctx, target, a)
 	}
 	return d

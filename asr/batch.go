@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"captions/internal/audioapi"
+	"captions/internal/realtimeapi"
 	"captions/transport"
 )
 
@@ -37,7 +38,7 @@ type batch struct {
 	target  transport.Target
 	client  *http.Client
 	options Options
-	model   string
+	hints   realtimeapi.Transcription
 	// posts holds the requests in flight, in order.
 	posts chan *post
 	// textOnly is set once the server is known not to give word times.
@@ -64,18 +65,24 @@ func openBatch(ctx context.Context, target transport.Target, options Options) (S
 		posts: make(chan *post, maxPosts-1), clock: clock{rate: batchRate},
 	}
 	b.finish = sync.OnceFunc(func() { close(b.posts) })
-	b.info.Effective["language"], b.info.Effective["prompt"] = options.Language, options.Prompt
-	if !b.isWhisperCpp() {
-		// The default is left unsaid, since imitations want a name and then use their own model.
-		b.model = cmp.Or(options.Model, "whisper-1")
-		b.info.Model, b.info.Effective["model"] = options.Model, options.Model
-	}
-	b.textOnly.Store(strings.HasPrefix(b.model, "gpt-")) // they refuse verbose_json
-	var err error
-	b.info.Timing, err = b.connect(ctx)
+	timing, answer, err := b.connect(ctx)
 	if err != nil {
 		return nil, b.clean(err)
 	}
+	b.info.Timing = timing
+	genuine := answer.Get("Openai-Version") != "" || strings.HasSuffix(target.URL.Hostname(), "api.openai.com")
+	b.info.Model = options.Model
+	if genuine {
+		b.info.Model = cmp.Or(options.Model, realtimeapi.Transcriber)
+	}
+	// Imitations want a name that they know, and then use their own model, so that default is not recorded.
+	b.hints = options.steer(cmp.Or(b.info.Model, "whisper-1"), b.isWhisperCpp(), &b.info)
+	if b.isWhisperCpp() {
+		b.hints.Model, b.info.Model = "", ""
+	} else {
+		b.info.Effective["model"] = b.info.Model
+	}
+	b.textOnly.Store(strings.HasPrefix(b.hints.Model, "gpt-")) // they refuse verbose_json
 	go b.deliver()
 	return b, nil
 }

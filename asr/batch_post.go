@@ -10,6 +10,7 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,20 +39,20 @@ type post struct {
 }
 
 // connect opens and times the connection that the first utterance will use. Any answer will do.
-func (b *batch) connect(ctx context.Context) (transport.Timing, error) {
+func (b *batch) connect(ctx context.Context) (transport.Timing, http.Header, error) {
 	ctx, watch := transport.Trace(ctx)
 	request, err := b.target.NewRequest(ctx, nil)
 	if err != nil {
-		return transport.Timing{}, err
+		return transport.Timing{}, nil, err
 	}
 	request.Method, request.Close = http.MethodOptions, b.options.PerUtterance
 	response, err := b.client.Do(request)
 	if err != nil {
-		return transport.Timing{}, transport.ExplainTLS(transport.WithoutURL(err))
+		return transport.Timing{}, nil, transport.ExplainTLS(transport.WithoutURL(err))
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // lets the connection be used again
-	return watch.Timing(), nil
+	return watch.Timing(), response.Header, nil
 }
 
 // transcribe asks for word times, and does without if the server refuses that.
@@ -105,7 +106,7 @@ func (b *batch) request(p *post, pcm []float32, withWords bool) error {
 	p.lastByte = finetime.Now()
 	b.frame(p.lastByte, "<", transport.Message{Data: answer})
 	p.raw = b.quote(transport.Message{Data: answer})
-	text, words, ok := transcribed(answer)
+	text, words, ok := transcribed(answer, b.isWhisperCpp())
 	if !ok { // whisper.cpp gives its errors with 200
 		return &ServerError{Reason: p.raw + `, which has no "text"; is the address's path right?`}
 	}
@@ -122,7 +123,7 @@ func (b *batch) request(p *post, pcm []float32, withWords bool) error {
 
 // transcribed returns an answer's text, on one line, and its words. OpenAI lists
 // them for the whole clip; whisper.cpp lists each segment's tokens.
-func transcribed(answer []byte) (text string, words []TimedWord, ok bool) {
+func transcribed(answer []byte, whisperCpp bool) (text string, words []TimedWord, ok bool) {
 	var reply audioapi.Verbose[TimedWord]
 	if !Decode(transport.Message{Data: answer}, &reply) || gjson.GetBytes(answer, "text").Type != gjson.String {
 		return "", nil, false
@@ -132,22 +133,32 @@ func transcribed(answer []byte) (text string, words []TimedWord, ok bool) {
 			reply.Words = append(reply.Words, joinTokens(segment.Words)...)
 		}
 	}
-	return strings.Join(strings.Fields(clip(reply.Text, maxText)), " "), reply.Words, true
+	if whisperCpp { // it ends each segment with a line break, even inside a word
+		reply.Text = strings.ReplaceAll(reply.Text, "\n", "")
+	}
+	text = strings.ReplaceAll(clip(reply.Text, maxText), blankTag, "")
+	words = slices.DeleteFunc(reply.Words, func(w TimedWord) bool { return strings.Contains(w.Text, blankTag) })
+	return strings.Join(strings.Fields(text), " "), words, true
 }
 
+// blankTag is what Whisper writes for silence.
+const blankTag = "[BLANK_AUDIO]"
+
 // fields returns a request's settings; an empty one is not sent.
-func (b *batch) fields(withWords bool) map[string]string {
-	fields := map[string]string{
-		"model": b.model, "language": b.options.LanguageCode(), "prompt": b.options.Prompt,
-		"response_format": audioapi.FormatJSON,
+func (b *batch) fields(withWords bool) url.Values {
+	h := b.hints
+	fields := url.Values{
+		"model": {h.Model}, "language": {h.Language}, "languages[]": h.Languages,
+		"prompt": {h.Prompt}, "keywords[]": h.Keywords, "response_format": {audioapi.FormatJSON},
 	}
 	if withWords {
-		fields["response_format"], fields["timestamp_granularities[]"] = audioapi.FormatVerbose, "word"
+		fields.Set("response_format", audioapi.FormatVerbose)
+		fields.Set("timestamp_granularities[]", "word")
 	}
 	if b.isWhisperCpp() {
-		fields["language"] = cmp.Or(fields["language"], "auto") // its default is English
-		fields["no_language_probabilities"] = "true"            // which cost a pass of their own
-		fields["max_len"] = strconv.Itoa(maxText)               // or timed text breaks at 60 characters, inside words
+		fields.Set("language", cmp.Or(h.Language, "auto")) // its default is English
+		fields.Set("no_language_probabilities", "true")    // which cost a pass of their own
+		fields.Set("max_len", strconv.Itoa(maxText))       // or timed text breaks at 60 characters, inside words
 	}
 	return fields
 }
@@ -156,9 +167,11 @@ func (b *batch) fields(withWords bool) map[string]string {
 func (b *batch) form(pcm []float32, withWords bool) (body []byte, contentType string) {
 	var buffer bytes.Buffer
 	form := multipart.NewWriter(&buffer)
-	for name, value := range b.fields(withWords) {
-		if value != "" {
-			_ = form.WriteField(name, value)
+	for name, values := range b.fields(withWords) {
+		for _, value := range values {
+			if value != "" {
+				_ = form.WriteField(name, value)
+			}
 		}
 	}
 	file, _ := form.CreateFormFile("file", "utterance.wav")

@@ -74,6 +74,7 @@ func checkPlace(t *testing.T, r asr.Result, s sentence) {
 // untimed are the servers that give no word times that can be placed.
 var untimed = []string{
 	"sherpa-python", "funasr-python", "funasr-online-cpp", "funasr-online-python", "openai-realtime", "speech-to-speech",
+	"openai-http", // by default; whisper-1 has them
 }
 
 // checkWords wants each word of a final where it was spoken, whatever silence the adapter has added.
@@ -245,7 +246,7 @@ func TestEffectiveSettings(t *testing.T) {
 		"whisperlive": "language model prompt vad-threshold", "deepgram": "endpoint-silence language model prompt",
 		"whisperlivekit": "endpoint-silence language", "speech-to-speech": "endpoint-silence language vad-threshold",
 		"openai-realtime": "endpoint-silence language model prompt speech-pad vad-threshold",
-		"assemblyai":      "endpoint-silence model prompt", "openai-http": "language model prompt",
+		"assemblyai":      "endpoint-silence language model prompt", "openai-http": "language model prompt",
 		"whisper.cpp": "language prompt", "custom": "endpoint-silence language",
 	}
 	eachStandIn(t, func(t *testing.T, s asrtest.StandIn) {

@@ -2,11 +2,14 @@ package asr
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/language"
 
 	"captions/internal/deepgramapi"
 	"captions/transport"
@@ -14,22 +17,49 @@ import (
 
 // Deepgram is /v1/listen, and WhisperLiveKit's imitation of it. The imitation
 // gives itself away by greeting. It has no cursor, and Finalize is fatal there.
-var Deepgram = Streaming(
-	Dialect{Name: "deepgram", MinChunk: 20 * time.Millisecond, MaxChunk: 250 * time.Millisecond, CanForce: true},
-	func() Adapter { return new(deepgram) },
-)
+var Deepgram = Dialect{
+	Name: "deepgram", Rate: usualRate, MinChunk: 20 * time.Millisecond, MaxChunk: 250 * time.Millisecond,
+	Basis: BasisProbe, CanForce: true, Open: openDeepgram,
+}
+
+// openDeepgram connects again if the imitation was told a language in Deepgram's form. It would accept
+// that, and then fail on the first audio.
+func openDeepgram(ctx context.Context, target transport.Target, options Options) (Session, error) {
+	open := func(d *deepgram) (Session, error) {
+		return Streaming(Dialect{}, func() Adapter { return d }).Open(ctx, target, options)
+	}
+	first := new(deepgram)
+	session, err := open(first)
+	if err != nil || !first.imitation || first.query.Get("language") == whisperLanguage(options) ||
+		target.URL == nil || target.URL.Query().Has("language") {
+		return session, err
+	}
+	session.Close()
+	return open(&deepgram{forWhisper: true})
+}
+
+// whisperLanguage is the imitation's form of the language. Without one, it uses its own.
+func whisperLanguage(o Options) string {
+	if o.DefaultLanguage {
+		return ""
+	}
+	return cmp.Or(o.soleLanguage(), "auto")
+}
 
 const (
 	// greetingWait is how long a server that is not plainly Deepgram has to greet.
 	greetingWait = time.Second
 	// longUtterance, in bytes, is where text with no pause is cut.
 	longUtterance = 1000
+	// deepgramDetects is the language that has it detect. With none, it assumes English.
+	deepgramDetects = "multi"
 )
 
 type deepgram struct {
 	Kit
 	query              url.Values
 	genuine, imitation bool
+	forWhisper         bool   // the server is already known to be the imitation
 	model              string // the one that answers, if the server says
 	started            time.Time
 	// frozen joins the windows that are final; interim is the text of the one that is not.
@@ -40,9 +70,11 @@ type deepgram struct {
 
 func (d *deepgram) Prepare(target *transport.Target) {
 	o, silence := d.Options, d.Options.serverSilence()
-	hotWords := "keywords"
-	model := cmp.Or(o.Model, "nova-3")
-	if target.URL != nil && strings.HasPrefix(cmp.Or(target.URL.Query().Get("model"), model), "nova-3") {
+	hotWords, model := "keywords", cmp.Or(o.Model, "nova-3")
+	if target.URL != nil {
+		model = cmp.Or(target.URL.Query().Get("model"), model)
+	}
+	if strings.HasPrefix(model, "nova-3") {
 		hotWords = "keyterm"
 	}
 	setKey(target, "Token ", o.Key)
@@ -51,6 +83,18 @@ func (d *deepgram) Prepare(target *transport.Target) {
 		"punctuate": {"true"}, "model": {model}, "language": {o.LanguageCode()}, hotWords: o.HotWords(),
 		"endpointing":      {milliseconds(max(silence, 10*time.Millisecond))},
 		"utterance_end_ms": {milliseconds(min(silence+time.Second, 5*time.Second))},
+	}
+	switch general := strings.TrimSuffix(model, "-general"); {
+	case d.forWhisper:
+		query.Set("language", whisperLanguage(o))
+	case o.LanguageCode() != "":
+		if tag, err := language.Raw.Parse(o.Language); err == nil {
+			query.Set("language", tag.String()) // in its usual letter case
+		}
+	case general == "nova-3":
+		query["language"], query["language_hint"] = []string{deepgramDetects}, o.Languages()
+	case general == "nova-2":
+		query.Set("language", deepgramDetects)
 	}
 	if o.Speakers {
 		query.Set("diarize", "true")
@@ -73,8 +117,11 @@ func (d *deepgram) Hello() {
 func (d *deepgram) becomeReady() {
 	d.Ready()
 	d.info.setSpeakers(d.diarizes())
-	if language := d.query.Get("language"); language != "" {
-		d.info.Effective["language"] = language
+	switch code := d.query.Get("language"); {
+	case code == deepgramDetects:
+		d.info.setLanguage()
+	case code != "" || !d.imitation:
+		d.info.setLanguage(cmp.Or(code, "en"))
 	}
 	if ms, err := strconv.Atoi(d.query.Get("endpointing")); err == nil {
 		d.info.setSilence(time.Duration(ms) * time.Millisecond)

@@ -2,6 +2,7 @@ package asr
 
 import (
 	"encoding/json"
+	"net/http"
 	"regexp"
 	"strings"
 	"time"
@@ -33,13 +34,15 @@ type funASR struct {
 	flushes []force
 	origin  time.Duration
 	// paused means that the server has been told that speech stopped.
-	paused      bool
-	inUtterance bool
+	paused bool
+	// software is the Server header, which tells Python from C++ unless a proxy hides it.
+	software string
 }
 
 func (f *funASR) Prepare(target *transport.Target) {
 	f.Kit.Prepare(target)
 	target.Subprotocols = []string{"binary"}
+	target.OnAnswer = func(header http.Header) { f.software = header.Get("Server") }
 }
 
 func (f *funASR) Hello() {
@@ -52,20 +55,32 @@ func (f *funASR) Hello() {
 		Format        string `json:"wav_format"`
 		Rate          int    `json:"audio_fs"`
 		Speaking      bool   `json:"is_speaking"`
+		LookBack      int    `json:"encoder_chunk_look_back"` // as its own client sends; without it Python forgets each chunk
 		HotWords      string `json:"hotwords,omitempty"`
-	}{f.mode, [3]int{5, 10, 5}, 10, "captions", "pcm", f.rate, true, ""}
+	}{f.mode, [3]int{5, 10, 5}, 10, "captions", "pcm", f.rate, true, 4, ""}
 	if f.mode == "online" {
 		f.info.setSilence(f.Options.EndpointSilence)
 	} else {
-		const usualWeight = 20
-		weights := map[string]int{}
-		for _, word := range f.Options.HotWords() {
-			weights[word] = usualWeight
-			hello.HotWords = encodeJSON(weights) // JSON within a string
-		}
-		f.info.Effective["prompt"] = f.Options.Prompt
+		hello.HotWords = f.hotWords()
 	}
 	f.SendJSON(hello)
+}
+
+// hotWords returns the prompt as the server reads it. It is in effect only where that is known.
+func (f *funASR) hotWords() string {
+	python, words := strings.Contains(f.software, "Python"), f.Options.HotWords()
+	if python || strings.Contains(f.software, "WebSocket++") {
+		f.info.Effective["prompt"] = f.Options.Prompt
+	}
+	if python || len(words) == 0 {
+		return strings.Join(words, " ")
+	}
+	const usualWeight = 20
+	weights := map[string]int{}
+	for _, word := range words {
+		weights[word] = usualWeight
+	}
+	return encodeJSON(weights) // JSON within a string
 }
 
 func (f *funASR) Audio(a Audio) {
@@ -74,10 +89,9 @@ func (f *funASR) Audio(a Audio) {
 		f.paused = false
 	}
 	f.SendBinary(S16(a.PCM))
-	if f.mode == "online" && !f.Options.ClientEndpoint && f.inUtterance && !a.InUtterance {
+	if f.utteranceEnded(a) && f.mode == "online" {
 		f.Force()
 	}
-	f.inUtterance = a.InUtterance
 }
 
 func (f *funASR) Force() { f.flush(false) }
@@ -117,7 +131,9 @@ func (f *funASR) Parse(m transport.Message) error {
 	python := len(reply.Timestamp) == 0 || reply.Timestamp[0] == '['
 	receipt := len(f.flushes) > 0 && (reply.IsEnd || reply.IsFinal && (!offline || !python))
 
-	r := Result{Text: reply.Text}
+	reply.Text = funTag.ReplaceAllString(clip(reply.Text, maxText), "")
+	// C++ decides a sentence's last mark only when it has the next, and writes it there.
+	r := Result{Text: strings.TrimLeftFunc(cleanText(reply.Text), isClosing)}
 	if offline {
 		r = f.timed(r, reply.Timestamp)
 	} else {
@@ -141,6 +157,9 @@ func (f *funASR) Parse(m transport.Message) error {
 	}
 	return nil
 }
+
+// funTag matches what SenseVoice puts before a text, such as <|zh|><|NEUTRAL|>.
+var funTag = regexp.MustCompile(`<\|[^|<>]*\|>`)
 
 // funWord matches what the server times: a Chinese character or a word, without punctuation.
 var funWord = regexp.MustCompile(`\p{Han}|[^\p{Han}\s\p{P}]+(?:['&-][^\p{Han}\s\p{P}]+)*`)

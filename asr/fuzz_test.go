@@ -141,7 +141,7 @@ func FuzzBatch(f *testing.F) {
 const batchSeed = `{"text":" a\n b","segments":[{"start":0,"words":[{"word":" a","start":0,"end":1},{"word":"b"}]}]}`
 
 func checkBatch(t *testing.T, answer string) {
-	if text, _, _ := transcribed([]byte(answer)); !utf8.ValidString(text) || len(text) > maxText || strings.Contains(text, "\n") {
+	if text, _, _ := transcribed([]byte(answer), len(answer)%2 == 0); !utf8.ValidString(text) || len(text) > maxText || strings.Contains(text, "\n") {
 		t.Fatalf("text %q from %q", text, answer)
 	}
 }

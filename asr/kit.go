@@ -44,6 +44,17 @@ type Kit struct {
 	complaint string
 	// maxSpeed, if set, holds a backlog to this multiple of real time.
 	maxSpeed float64
+	// inUtterance is that of the latest audio, for utteranceEnded.
+	inUtterance bool
+	// refusal is why Prepare found that the server cannot take the options.
+	refusal error
+}
+
+// utteranceEnded serves a server that finds no endpoints. It reports the client's, unless the caller forces them.
+func (k *Kit) utteranceEnded(a Audio) bool {
+	ended := k.inUtterance && !a.InUtterance && !k.Options.ClientEndpoint
+	k.inUtterance = a.InUtterance
+	return ended
 }
 
 func (k *Kit) kit() *Kit { return k }

@@ -58,13 +58,17 @@ func (r *realtime) configure(conversation, imitation bool) {
 	session := &realtimeapi.Session{Type: "transcription"}
 	input := &session.Audio.Input
 	input.Format = realtimeapi.PCM
-	t := &input.Transcription
-	t.Model, t.Language, t.Prompt = cmp.Or(o.Model, realtimeapi.Transcriber), o.LanguageCode(), o.Prompt
-	info.Effective["language"] = o.Language
-	if !imitation {
-		info.Model, info.Effective["model"], info.Effective["prompt"] = t.Model, t.Model, t.Prompt
+	model := cmp.Or(o.Model, realtimeapi.Transcriber)
+	input.Transcription = o.steer(model, imitation, info)
+	if imitation {
+		delete(info.Effective, "prompt")
+	} else {
+		info.Model, info.Effective["model"] = model, model
 	}
-	r.manual = o.ClientEndpoint && !imitation
+	r.manual = !imitation && (o.ClientEndpoint || realtimeapi.NeedsCommits(model))
+	if r.manual && !o.ClientEndpoint {
+		info.setSilence(o.EndpointSilence)
+	}
 	if !r.manual {
 		silence := o.serverSilence()
 		input.Detection = &realtimeapi.TurnDetection{
@@ -90,6 +94,9 @@ func (r *realtime) configure(conversation, imitation bool) {
 func (r *realtime) Audio(a Audio) {
 	r.SendJSON(realtimeapi.Append(S16(a.PCM)))
 	r.uncommitted = r.uncommitted || a.InUtterance
+	if r.utteranceEnded(a) && r.manual {
+		r.Force()
+	}
 }
 
 func (r *realtime) Force() { r.endTurn(false) }
@@ -134,7 +141,7 @@ func (r *realtime) Parse(m transport.Message) error {
 	switch kind := strings.TrimPrefix(e.Type, realtimeapi.BetaPrefix); {
 	case kind == realtimeapi.TypeCreated && r.planned == nil:
 		conversation := e.Type == kind && e.Session.Type != "transcription"
-		r.configure(conversation, conversation && !strings.HasPrefix(e.Session.ID, "sess_"))
+		r.configure(conversation, conversation && e.Session.Imitated())
 	case kind == realtimeapi.TypeUpdated:
 		// A server may answer with another model than the one asked for.
 		if model := e.Session.Audio.Input.Transcription.Model; model != "" && r.planned != nil && r.planned.Model != "" {

@@ -2,6 +2,8 @@ package asr
 
 import (
 	"errors"
+	"net/http"
+	"strings"
 	"time"
 
 	"captions/transport"
@@ -22,10 +24,19 @@ type vosk struct {
 	Kit
 	// unanswered holds the position of each message that awaits its reply.
 	unanswered []time.Duration
+	// cpp is the server in C++, which takes every message but eof for audio.
+	cpp bool
+}
+
+func (v *vosk) Prepare(target *transport.Target) {
+	v.Kit.Prepare(target)
+	target.OnAnswer = func(header http.Header) { v.cpp = strings.Contains(header.Get("Server"), "Boost.Beast") }
 }
 
 func (v *vosk) Hello() {
-	v.SendText(`{"config":{"sample_rate":16000,"words":true}}`)
+	if !v.cpp {
+		v.SendText(`{"config":{"sample_rate":16000,"words":true,"max_alternatives":0}}`)
+	}
 	v.Ready()
 }
 
@@ -34,10 +45,22 @@ func (v *vosk) Audio(a Audio) {
 	v.unanswered = append(v.unanswered, v.Position())
 }
 
-// The server compares these byte for byte, spaces included.
-func (v *vosk) Force() { v.ask(`{"reset" : 1}`) }
-func (v *vosk) End()   { v.ask(`{"eof" : 1}`) }
+func (v *vosk) Force() {
+	if v.cpp {
+		v.SendSilence(2*time.Second + silenceFrame) // the longest of a model's usual endpoint rules
+	} else {
+		v.ask(`{"reset" : 1}`)
+	}
+}
 
+func (v *vosk) End() {
+	if v.cpp {
+		v.SendSilence(silenceFrame) // it reads eof as a C string, which must be followed by a zero in its buffer
+	}
+	v.ask(`{"eof" : 1}`)
+}
+
+// ask sends a control, which the server compares byte for byte, spaces included.
 func (v *vosk) ask(text string) {
 	v.SendText(text)
 	v.unanswered = append(v.unanswered, v.Position())
@@ -50,12 +73,20 @@ func (v *vosk) Tick() error {
 	return nil
 }
 
+type voskReply struct {
+	Partial, Text *string
+	Result        []TimedWord
+	// Alternatives take the place of a final's own fields, the best first.
+	Alternatives []voskReply
+}
+
 func (v *vosk) Parse(m transport.Message) error {
-	var reply struct {
-		Partial, Text *string
-		Result        []TimedWord
+	var reply voskReply
+	decoded := Decode(m, &reply)
+	if len(reply.Alternatives) > 0 {
+		reply = reply.Alternatives[0]
 	}
-	if !Decode(m, &reply) || reply.Partial == nil && reply.Text == nil || len(v.unanswered) == 0 {
+	if !decoded || reply.Partial == nil && reply.Text == nil || len(v.unanswered) == 0 {
 		return nil
 	}
 	at := v.unanswered[0]
@@ -64,6 +95,9 @@ func (v *vosk) Parse(m transport.Message) error {
 	if reply.Text == nil {
 		v.Partial(Result{Text: *reply.Partial, Consumed: &at})
 		return nil
+	}
+	if n := len(reply.Result); v.cpp && n > 0 && v.seconds(reply.Result[n-1].End) == nil {
+		return &ServerError{Reason: "it times words beyond the audio sent; start it with VOSK_SAMPLE_RATE=16000"}
 	}
 	r := v.Timed(Result{Text: *reply.Text, Consumed: &at, Endpoint: &at}, reply.Result, time.Second)
 	if last {

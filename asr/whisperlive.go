@@ -58,7 +58,7 @@ type liveSegment struct {
 
 func (w *whisperLive) Hello() {
 	var language *string
-	w.language = w.Options.LanguageCode()
+	w.language = w.Options.soleLanguage()
 	if w.language != "" {
 		language = new(w.language)
 	}
@@ -147,9 +147,10 @@ func (w *whisperLive) Parse(m transport.Message) error {
 func (w *whisperLive) becomeReady() {
 	o := w.Options
 	w.routine, w.info = true, &Info{Model: o.Model, Effective: map[string]string{
-		"language": o.Language, "model": o.Model, "prompt": o.Prompt,
+		"model": o.Model, "prompt": o.Prompt,
 		"vad-threshold": fmt.Sprint(cmp.Or(o.VADThreshold, 0.5)),
 	}}
+	w.info.setLanguage(o.soleLanguage())
 	w.info.setSpeakers(o.Speakers)
 }
 

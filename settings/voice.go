@@ -11,6 +11,7 @@ import (
 type Voice struct {
 	Path                   string
 	Realtime, Chat, TTS    Service
+	Transcriber            string
 	TTSAPI, Voice          string
 	TTSRate, TTSParallel   int
 	Instructions, Output   string
@@ -39,6 +40,11 @@ var voiceTable = func() []Setting {
 		kind: boolean(func(v *Values) *bool { return &v.Voice.OrCascade }),
 	}}
 	table = append(table, service("realtime", "an OpenAI Realtime server", func(v *Values) *Service { return &v.Voice.Realtime })...)
+	table = append(table, Setting{
+		Name: "realtime-transcriber", Default: "gpt-transcribe", Sweep: []string{},
+		Help: "the Realtime server's model for writing down what is said",
+		kind: text(func(v *Values) *string { return &v.Voice.Transcriber }),
+	})
 	table = append(table, service("chat", "a server of /v1/chat/completions", func(v *Values) *Service { return &v.Voice.Chat })...)
 	table = append(table, service("tts", "a speech synthesizer", func(v *Values) *Service { return &v.Voice.TTS })...)
 	table = append(table, []Setting{{

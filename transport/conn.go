@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
+
+	"captions/internal/finetime"
 )
 
 // MaxMessage is the largest message that a client accepts.
@@ -90,6 +93,20 @@ func (e *RefusedError) Error() string {
 		text += ": " + e.Body
 	}
 	return text
+}
+
+// RetryAfter returns how long the server asks to be left alone, or 0.
+func (e *RefusedError) RetryAfter() time.Duration {
+	const longest = time.Hour
+	value := e.Header.Get("Retry-After")
+	seconds, _ := strconv.ParseFloat(value, 64)
+	if at, err := http.ParseTime(value); err == nil {
+		seconds = finetime.Until(at).Seconds()
+	}
+	if seconds > 0 {
+		return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second))
+	}
+	return 0
 }
 
 // Temporary reports whether the same request may succeed later.

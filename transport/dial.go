@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -231,6 +232,9 @@ func Refusal(response *http.Response) *RefusedError {
 		defer response.Body.Close()
 		body, _ := io.ReadAll(io.LimitReader(response.Body, 512)) // the status says enough without it
 		refusal.Body = strings.TrimSpace(string(body))
+	}
+	if reason := response.Header.Get("Dg-Error"); !strings.Contains(refusal.Body, reason) { // Deepgram's place for it
+		refusal.Body = strings.TrimSpace(fmt.Sprintf("%.512s %s", reason, refusal.Body))
 	}
 	return refusal
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -119,10 +120,16 @@ func (c *child) Close() error {
 func (c *child) explain(err error) error {
 	c.stop()
 	if said := strings.TrimSpace(string(c.stderr)); said != "" {
-		return fmt.Errorf("%w; %s said: %s", err, c.name, said)
+		err = fmt.Errorf("%w; %s said: %s", err, c.name, said)
+	}
+	if wantedToAsk.Match(c.stderr) {
+		err = fmt.Errorf("%w; it cannot ask on the terminal, so log in once by hand, and then use a key or an agent", err)
 	}
 	return err
 }
+
+// wantedToAsk matches what ssh and sudo say when they find no terminal.
+var wantedToAsk = regexp.MustCompile(`Host key verification failed|Permission denied \(|/dev/tty|terminal is required`)
 
 type childConn struct {
 	*frames

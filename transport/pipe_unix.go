@@ -7,5 +7,6 @@ import (
 	"syscall"
 )
 
-// detach keeps the terminal's Ctrl-C from the child, which must stay to give its last final.
-func detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
+// detach keeps the terminal's Ctrl-C from the child, which must stay to give its last final. In a session of
+// its own it has no terminal, so a question fails at once, where in a background group it would stop the child.
+func detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }

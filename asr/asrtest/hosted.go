@@ -1,6 +1,7 @@
 package asrtest
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -11,13 +12,6 @@ import (
 	"captions/transport"
 )
 
-func withRequestID(handle func(*Server, http.ResponseWriter, *http.Request)) func(*Server, http.ResponseWriter, *http.Request) {
-	return func(s *Server, w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("dg-request-id", "1")
-		handle(s, w, r)
-	}
-}
-
 // deepgram freezes a window after every second word. The imitation's windows span only their words.
 func deepgram(imitation bool) func(*peer) {
 	return func(p *peer) {
@@ -25,8 +19,14 @@ func deepgram(imitation bool) func(*peer) {
 		p.Silence, p.idle = p.queryMillis("endpointing"), 10*time.Second
 		gap := p.queryMillis("utterance_end_ms")
 		p.require(gap >= time.Second && gap <= 5*time.Second && p.query("interim_results") == "true", "utterance_end_ms is 1000 to 5000, with interims")
+		language := p.query("language")
 		if imitation {
 			p.answer(`{"type":"Metadata","duration":0}`)
+		}
+		// The imitation hands the language to Whisper unchecked, which fails on the first audio.
+		understood := language == "auto" || isoCode(language) && p.server.hears(language)
+		if !imitation {
+			understood = language == "multi" || p.server.hears(cmp.Or(language, "en"))
 		}
 		var frozen int
 		var from time.Duration
@@ -52,6 +52,7 @@ func deepgram(imitation bool) func(*peer) {
 		}
 		for m := range p.messages() {
 			if m.Binary {
+				p.require(understood, "the language is known, and the speaker's")
 				for _, h := range p.Feed(p.s16(m.Data)) {
 					report(h, h.Final)
 				}
@@ -73,7 +74,13 @@ func deepgram(imitation bool) func(*peer) {
 
 func assembly(p *peer) {
 	p.require(p.request.URL.Path == "/v3/ws" && p.query("sample_rate") == "16000" && p.query("speech_model") != "", "rate and model are named")
-	p.Silence = p.queryMillis("max_turn_silence")
+	p.Silence = 1280 * time.Millisecond
+	if p.query("max_turn_silence") != "" {
+		p.Silence = p.queryMillis("max_turn_silence")
+	}
+	known := map[string]string{"universal-streaming-english": "en", "universal-streaming-multilingual": "en es fr de it pt"}
+	p.require(p.server.hears(strings.Fields(known[p.query("speech_model")])...), "the model has the speaker's language")
+	p.require(p.query("format_turns") == "true", "captions want capitals and marks, which are off by default")
 	p.answer(`{"type":"Begin","id":"1"}`)
 	began, order := time.Now(), 0
 	report := func(heard ...Hypothesis) {
@@ -88,8 +95,10 @@ func assembly(p *peer) {
 			words := each(h.Words, ",", func(w Word) string {
 				return fmt.Sprintf(`{"text":"%v","start":%d,"end":%d}`, w, w.Start.Milliseconds(), w.End.Milliseconds())
 			})
-			p.say(`{"type":"Turn","turn_order":%d,"end_of_turn":%t,"transcript":%q,"words":[%s]}`, order, h.Final, settled.Text(), words)
+			const turn = `{"type":"Turn","turn_order":%d,"end_of_turn":%t,"turn_is_formatted":%t,"transcript":%q,"words":[%s]}`
+			p.say(turn, order, h.Final, false, settled.Text(), words)
 			if h.Final {
+				p.say(turn, order, true, true, settled.Text(), words)
 				order++
 			}
 		}
@@ -120,8 +129,9 @@ type realtimeMessage struct {
 		Type  string
 		Audio struct {
 			Input struct {
-				Format    struct{ Rate int }
-				Detection *struct {
+				Format        struct{ Rate int }
+				Transcription hints
+				Detection     *struct {
 					Silence int   `json:"silence_duration_ms"`
 					Respond *bool `json:"create_response"`
 				} `json:"turn_detection"`
@@ -145,6 +155,13 @@ func realtime(conversation bool) func(*peer) {
 		}
 		input := m.Session.Audio.Input
 		p.require(m.Session.Type == kind && input.Format.Rate == 24000, "the session keeps its type, at 24 kHz")
+		asked := input.Transcription
+		if conversation {
+			asked.Model = "" // it has a Whisper of its own
+		}
+		p.require(asked.broken(p.server) == "", asked.broken(p.server))
+		streams := asked.Model == "gpt-live-transcribe" || asked.Model == "gpt-realtime-whisper"
+		p.require(!streams || input.Detection == nil, "a model that streams refuses turn detection")
 		p.Rate = 24000
 		if input.Detection != nil {
 			p.Silence = time.Duration(input.Detection.Silence) * time.Millisecond
@@ -203,12 +220,28 @@ func transcriptions(s *Server, w http.ResponseWriter, r *http.Request) {
 	}
 	const header, tenthOfSecond = 44, 3200
 	cpp := r.URL.Path == "/inference"
+	if !cpp && r.URL.Path != "/v1/audio/transcriptions" {
+		http.NotFound(w, r)
+		return
+	}
 	if err != nil || len(wav) <= header+tenthOfSecond || len(wav) > 25<<20 || string(wav[8:16]) != "WAVEfmt " ||
 		int(binary.LittleEndian.Uint32(wav[40:])) != len(wav)-header ||
-		!cpp && (r.URL.Path != "/v1/audio/transcriptions" || r.FormValue("model") == "") {
+		!cpp && r.FormValue("model") == "" {
 		s.t.Errorf("%s: the client did not post a model and a WAV of 0.1 s to 25 MB (%v)", s.standIn.Name, err)
 		http.Error(w, "Invalid request", http.StatusBadRequest)
 		return
+	}
+	asked := hints{
+		r.FormValue("model"), r.FormValue("language"), r.FormValue("prompt"), r.Form["languages[]"], r.Form["keywords[]"],
+	}
+	if w.Header().Get("openai-version") == "" {
+		asked.Model = "" // an imitation has a Whisper of its own
+	}
+	if cpp {
+		asked.Language = strings.TrimSuffix(cmp.Or(asked.Language, "en"), "auto")
+	}
+	if rule := asked.broken(s); rule != "" {
+		s.t.Errorf("%s: the client broke the rule: %s", s.standIn.Name, rule)
 	}
 	recognizer := Recognizer{Rate: int(binary.LittleEndian.Uint32(wav[24:]))}
 	recognizer.Feed(fromS16(wav[header:]))
@@ -230,7 +263,11 @@ func transcriptions(s *Server, w http.ResponseWriter, r *http.Request) {
 	case verbose && r.FormValue("timestamp_granularities[]") == "word":
 		times = `,"words":[` + timedWords(heard.Words, "word") + "]"
 	}
-	answer := []string{fmt.Sprintf(`{"text":%q%s}`, " "+heard.Text()+"\n", times)}
+	text := " " + heard.Text() + "\n"
+	if cpp { // a segment may end inside a word, and silence has a tag
+		text = strings.Replace(text, "w", "w\n", 1) + " [BLANK_AUDIO]\n"
+	}
+	answer := []string{fmt.Sprintf(`{"text":%q%s}`, text, times)}
 	if s.options.Tamper != nil {
 		answer = s.options.Tamper(answer[0])
 	}

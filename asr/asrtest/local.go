@@ -62,43 +62,6 @@ func builtin(p *peer) {
 	}
 }
 
-func vosk(p *peer) {
-	var hello struct {
-		Config struct {
-			Rate  int `json:"sample_rate"`
-			Model *string
-		}
-	}
-	if !first(p, &hello) || !p.require(hello.Config.Rate == 16000 && hello.Config.Model == nil, "config sets the rate, and no model") {
-		return
-	}
-	p.ownSilence(500 * time.Millisecond)
-	final := func(h Hypothesis) {
-		if len(h.Words) == 0 {
-			p.say(`{"text" : ""}`)
-			return
-		}
-		p.say(`{"result" : [%s], "text" : %q}`, timedWords(h.Words, "word"), h.Text())
-	}
-	for m := range p.messages() {
-		switch text := string(m.Data); {
-		case m.Binary:
-			heard := p.Feed(p.s16(m.Data))
-			if i := slices.IndexFunc(heard, func(h Hypothesis) bool { return h.Final }); i >= 0 {
-				final(heard[i])
-			} else {
-				p.say(`{"partial" : %q}`, p.Current().Text())
-			}
-		case text == `{"reset" : 1}`:
-			final(p.Flush())
-		case p.require(text == `{"eof" : 1}`, "controls match byte for byte"):
-			final(p.Flush())
-			p.leave(transport.CloseNormal, "")
-			return
-		}
-	}
-}
-
 func timedWords(words []Word, key string) string {
 	return each(words, ",", func(w Word) string {
 		return fmt.Sprintf(`{%q:"%v","start":%.3f,"end":%.3f}`, key, w, w.Start.Seconds(), w.End.Seconds())
@@ -161,6 +124,8 @@ type funMessage struct {
 	ChunkSize []int `json:"chunk_size"`
 	Speaking  bool  `json:"is_speaking"`
 	IsEnd     bool  `json:"is_end"`
+	LookBack  int   `json:"encoder_chunk_look_back"`
+	HotWords  string
 }
 
 func funASR(python bool) func(*peer) {
@@ -170,7 +135,11 @@ func funASR(python bool) func(*peer) {
 			!p.require(p.request.Header.Get("Sec-WebSocket-Protocol") == "binary", "the subprotocol is binary") {
 			return
 		}
-		online := "2pass-online"
+		p.require(hello.HotWords == "" || python != json.Valid([]byte(hello.HotWords)),
+			"Python splits hot words on spaces, and C++ reads their weights from JSON")
+		p.require(!python || hello.LookBack > 0, "the streaming encoder needs its earlier chunks")
+		// C++ writes a sentence's last mark at the start of the next, and SenseVoice's tags.
+		owed, online := "", "2pass-online"
 		if hello.Mode == "2pass" {
 			p.ownSilence(800 * time.Millisecond)
 		} else if python {
@@ -186,7 +155,9 @@ func funASR(python bool) func(*peer) {
 				p.say(`{"mode":"2pass-offline","text":%q,"is_final":true,"timestamp":[[0,300]]}`, h.Text())
 			case python:
 			case hello.Mode == "2pass" && len(h.Words) > 0:
-				p.say(`{"mode":"2pass-offline","text":%q,"is_final":%t,"timestamp":"[%s]"}`, h.Text(), flushed, times)
+				p.say(`{"mode":"2pass-offline","text":%q,"is_final":%t,"timestamp":"[%s]"}`,
+					"<|zh|><|NEUTRAL|><|Speech|> "+owed+h.Text(), flushed, times)
+				owed = "。"
 			default:
 				p.say(`{"text":"","is_final":true,"timestamp":1700000000000}`)
 			}
@@ -228,6 +199,9 @@ func whisperLive(p *peer) {
 	if !first(p, &hello) || !p.require(hello["uid"] != nil && hello["language"] != nil && hello["task"] != nil && hello["model"] != nil, "four keys are required") {
 		return
 	}
+	var language string
+	_ = json.Unmarshal(hello["language"], &language) // it may be null
+	p.require(isoCode(language) && p.server.hears(language), "the language is a bare code, and the speaker's")
 	p.ownSilence(700 * time.Millisecond)
 	p.answer(`{"uid":%s,"message":"SERVER_READY","backend":"faster_whisper"}`, hello["uid"])
 	defer time.AfterFunc(300*time.Second, func() {

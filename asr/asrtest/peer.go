@@ -37,7 +37,7 @@ type delayed struct {
 	do  func()
 }
 
-func streaming(converse func(*peer)) func(*Server, http.ResponseWriter, *http.Request) {
+func streaming(converse func(*peer)) handler {
 	return func(s *Server, w http.ResponseWriter, r *http.Request) {
 		conn, err := transport.Accept(w, r, messageLimit)
 		if err != nil {

@@ -25,8 +25,25 @@ type StandIn struct {
 	Path string
 	// KeyPrefix comes before the key in the Authorization header.
 	KeyPrefix string
-	handle    func(*Server, http.ResponseWriter, *http.Request)
+	handle    handler
 }
+
+type handler func(*Server, http.ResponseWriter, *http.Request)
+
+// signed adds a header by which the real server can be known.
+func signed(name, value string, handle handler) handler {
+	return func(s *Server, w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(name, value)
+		handle(s, w, r)
+	}
+}
+
+const pythonServer = "Python/3.11 websockets/15.0"
+
+var (
+	funCpp    = signed("Server", "WebSocket++/0.8.2", streaming(funASR(false)))
+	funPython = signed("Server", pythonServer, streaming(funASR(true)))
+)
 
 // The stand-ins that tests ask for by name.
 var (
@@ -34,26 +51,28 @@ var (
 	WhisperLive    = StandIn{"whisperlive", asr.WhisperLive, "", "Bearer ", streaming(whisperLive)}
 	AssemblyAI     = StandIn{"assemblyai", asr.AssemblyAI, "", "", streaming(assembly)}
 	OpenAIRealtime = StandIn{"openai-realtime", asr.OpenAIRealtime, "", "Bearer ", streaming(realtime(false))}
-	OpenAIHTTP     = StandIn{"openai-http", asr.OpenAIHTTP, "", "Bearer ", transcriptions}
+	OpenAIHTTP     = StandIn{"openai-http", asr.OpenAIHTTP, "", "Bearer ", signed("openai-version", "2020-10-01", transcriptions)}
 )
 
 // StandIns covers every dialect.
 var StandIns = []StandIn{
 	Builtin,
-	{"vosk", asr.Vosk, "", "Bearer ", streaming(vosk)},
+	{"vosk", asr.Vosk, "", "Bearer ", signed("Server", pythonServer, streaming(vosk))},
+	{"vosk-cpp", asr.Vosk, "", "Bearer ", signed("Server", "Boost.Beast/322 websocket-server-async", streaming(voskCpp))},
 	{"sherpa-cpp", asr.Sherpa, "", "Bearer ", streaming(sherpa(false))},
 	{"sherpa-python", asr.Sherpa, "", "Bearer ", streaming(sherpa(true))},
-	{"funasr-cpp", asr.FunASR, "", "Bearer ", streaming(funASR(false))},
-	{"funasr-python", asr.FunASR, "", "Bearer ", streaming(funASR(true))},
-	{"funasr-online-cpp", asr.FunASROnline, "", "Bearer ", streaming(funASR(false))},
-	{"funasr-online-python", asr.FunASROnline, "", "Bearer ", streaming(funASR(true))},
+	{"funasr-cpp", asr.FunASR, "", "Bearer ", funCpp},
+	{"funasr-python", asr.FunASR, "", "Bearer ", funPython},
+	{"funasr-online-cpp", asr.FunASROnline, "", "Bearer ", funCpp},
+	{"funasr-online-python", asr.FunASROnline, "", "Bearer ", funPython},
 	WhisperLive,
-	{"deepgram", asr.Deepgram, "", "Token ", withRequestID(streaming(deepgram(false)))},
+	{"deepgram", asr.Deepgram, "", "Token ", checkingLanguage(signed("dg-request-id", "1", streaming(deepgram(false))))},
 	{"whisperlivekit", asr.Deepgram, "", "Token ", streaming(deepgram(true))},
 	OpenAIRealtime,
 	{"speech-to-speech", asr.OpenAIRealtime, "", "Bearer ", streaming(realtime(true))},
 	AssemblyAI,
 	OpenAIHTTP,
+	{"whisperlivekit-http", asr.OpenAIHTTP, "", "Bearer ", transcriptions},
 	{"whisper.cpp", asr.OpenAIHTTP, "/inference", "Bearer ", transcriptions},
 	{"custom", customDialect(), "", "Bearer ", streaming(inHouse)},
 }
@@ -64,6 +83,8 @@ type Options struct {
 	TextDelay time.Duration
 	// Silence replaces the endpoint silence of a server that takes none from its client.
 	Silence time.Duration
+	// Speaks, if set, is the language that the speaker uses. A server that is set for another fails the test.
+	Speaks string
 	// Key, if set, is required.
 	Key string
 	// Tamper, if set, returns what to send in place of each result.
@@ -105,7 +126,7 @@ func Script(t testing.TB, script func(transport.Conn)) *Server {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	given := r.Header.Get("Authorization")
-	if s.options.Key != "" && given != s.standIn.KeyPrefix+s.options.Key {
+	if s.options.Key != "" && r.Method != http.MethodOptions && given != s.standIn.KeyPrefix+s.options.Key {
 		transport.Refuse(w, http.StatusUnauthorized, "incorrect key: "+given) // as careless as some real ones
 		return
 	}

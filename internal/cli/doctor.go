@@ -53,7 +53,7 @@ func (a *app) doctorCommand() *cobra.Command {
 func (a *app) probeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "probe [SERVER…]", Short: "Time connecting to servers, and their round trips",
-		Long: "Time connecting to each server, and its round trips. No audio is sent.\n" +
+		Long: "Time connecting to each server, and its round trips. No speech is sent.\n" +
 			"Without arguments it probes --server or --region if given, and else every server in the config file.",
 	}
 	format := formatFlag(cmd, "table", "json")

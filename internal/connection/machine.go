@@ -12,6 +12,7 @@ import (
 	"captions/internal/finetime"
 	"captions/ledger"
 	"captions/settings"
+	"captions/transport"
 )
 
 const (
@@ -161,6 +162,20 @@ func (m *Machine[S]) Fail(err error) {
 	if m.state == Waiting {
 		m.Observe(fallback.Step{Failed: true})
 	}
+	// A fallback is sooner than the wait that the primary asks for.
+	if m.state == Waiting && len(m.cfg.Names) > 1 && m.role == Primary && askedWait(err) > 0 {
+		m.trigger = fallback.TriggerErrors
+		m.fire(triggered)
+	}
+}
+
+// askedWait returns the time that a server's refusal asks for, up to a limit.
+func askedWait(err error) time.Duration {
+	const longest = time.Minute
+	if refusal, ok := errors.AsType[*transport.RefusedError](err); ok {
+		return min(refusal.RetryAfter(), longest)
+	}
+	return 0
 }
 
 // Stop closes every session. Only the first call counts.
@@ -188,7 +203,7 @@ func (m *Machine[S]) enter(next State) {
 	case Dialing:
 		m.dial(m.role, m.Fail)
 	case Waiting:
-		m.wait(m.backoff.NextBackOff())
+		m.wait(max(m.backoff.NextBackOff(), askedWait(m.failures.Last)))
 	case Connected:
 		if m.role == Fallback {
 			m.wait(finetime.Until(m.coolUntil))

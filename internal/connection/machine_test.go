@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"captions/internal/fallback"
 	"captions/ledger"
 	"captions/settings"
+	"captions/transport"
 )
 
 var errAway, errRefused = errors.New("away"), errors.New("refused")
@@ -197,5 +199,23 @@ func TestAGreetingDoesNotPutOffGivingUp(t *testing.T) {
 		if took := time.Since(began); !errors.Is(c.Err(), errAway) || took < time.Minute || took > 65*time.Second {
 			t.Errorf("stopped with %v after %v", c.Err(), took)
 		}
+	})
+}
+
+func TestAServerIsLeftAloneForAsLongAsItAsks(t *testing.T) {
+	busy := &transport.RefusedError{Status: 429, Header: http.Header{"Retry-After": {"7"}}}
+	synctest.Test(t, func(t *testing.T) {
+		alone := &client{t: t}
+		alone.start("primary")
+		defer alone.recorder.Close(ledger.End{})
+		alone.Fail(fmt.Errorf("post: %w", busy))
+		alone.expect(6900*time.Millisecond, Waiting, Primary)
+		alone.expect(300*time.Millisecond, Connected, Primary)
+
+		backed := &client{t: t}
+		backed.start("primary", "fallback")
+		defer backed.recorder.Close(ledger.End{})
+		backed.Fail(busy)
+		backed.expect(200*time.Millisecond, Connected, Fallback)
 	})
 }

@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"captions/asr"
@@ -13,7 +14,7 @@ import (
 
 const probeTimeout = 30 * time.Second
 
-// A Probe holds what it costs to reach one server. No audio is sent.
+// A Probe holds what it costs to reach one server. Nothing that anyone said is sent.
 type Probe struct {
 	Server    string `json:"server"`
 	Region    string `json:"region"`
@@ -45,15 +46,33 @@ func ProbeServer(ctx context.Context, s *servers.Recognizer, pings int) Probe {
 	timing := session.Info().Timing
 	p.DNS, p.TCP, p.TLS, p.Upgrade = millis(timing.DNS), millis(timing.TCP), millis(timing.TLS), millis(timing.Upgrade)
 	p.Ready = millis(new(finetime.Since(began)))
+	var trips []ledger.Millis
 	if s.Dialect.Batch {
-		return p
+		err = postSilence(connecting, session, s.Dialect.Rate)
+	} else {
+		trips, err = roundTrips(ctx, session, pings)
 	}
-	trips, err := roundTrips(ctx, session, pings)
 	p.RoundTrip = ledger.Distribute(trips)
 	if err != nil {
 		p.Error = err.Error()
 	}
 	return p
+}
+
+// postSilence makes one real request, since a server of files checks the key, the path and the model only then.
+func postSilence(ctx context.Context, session asr.Session, rate int) error {
+	_ = session.Send(asr.Audio{PCM: make([]float32, rate/5), InUtterance: true}) // Err tells of a failure
+	_ = session.End()
+	for {
+		select {
+		case _, open := <-session.Events():
+			if !open {
+				return session.Err()
+			}
+		case <-ctx.Done():
+			return fmt.Errorf("it gave no answer to a clip of silence: %w", ctx.Err())
+		}
+	}
 }
 
 func roundTrips(ctx context.Context, session asr.Session, pings int) (trips []ledger.Millis, err error) {

@@ -10,11 +10,10 @@ import (
 	"captions/internal/audioapi"
 )
 
-// Where a server listens, the rate of its audio, and its usual recognizer.
+// Where a server listens, and the rate of its audio.
 const (
-	Path        = "/v1/realtime"
-	Rate        = 24000
-	Transcriber = "gpt-4o-transcribe"
+	Path = "/v1/realtime"
+	Rate = 24000
 )
 
 // The types of a client's events. The beta puts BetaPrefix before those of a transcription session.

@@ -108,7 +108,8 @@ func Unheeded(h *ledger.Header, set settings.Set) []string {
 			warnings = append(warnings, fmt.Sprintf("--%s has no effect with this %s", setting.Name, subject))
 		case changed && setting.Name == "streams":
 			warnings = append(warnings, "--streams has an effect only in a replay")
-		case changed && (setting.Name == "chunk" || setting.Choices() != nil):
+		case changed && (setting.Name == "chunk" || setting.Choices() != nil),
+			changed && setting.Name == "language" && h.Dialect != asr.Builtin.Name:
 			warnings = append(warnings,
 				fmt.Sprintf("--%s %s is %s with this server", setting.Name, entry.Requested, *entry.Effective))
 		}

@@ -18,9 +18,10 @@ import (
 
 // vendorKeys are the variables that hosted services document. Each goes to its own host only.
 var vendorKeys = map[string]string{
-	"api.deepgram.com":         "DEEPGRAM_API_KEY",
-	"api.openai.com":           "OPENAI_API_KEY",
-	"streaming.assemblyai.com": "ASSEMBLYAI_API_KEY",
+	"api.deepgram.com":            "DEEPGRAM_API_KEY",
+	"api.openai.com":              "OPENAI_API_KEY",
+	"streaming.assemblyai.com":    "ASSEMBLYAI_API_KEY",
+	"streaming.eu.assemblyai.com": "ASSEMBLYAI_API_KEY",
 }
 
 func key(set settings.Set, target transport.Target, variable string) (string, error) {

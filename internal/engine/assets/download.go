@@ -11,10 +11,11 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"captions/transport"
 )
 
 // patience is how long a server may send nothing.
@@ -82,8 +83,8 @@ func (r remote) request(ctx context.Context, method string, offset int64) (*http
 	}
 	if err == nil && resp.StatusCode >= http.StatusBadRequest {
 		resp.Body.Close()
-		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-		return nil, &statusError{req.URL.Host, resp.StatusCode, time.Duration(seconds) * time.Second}
+		refusal := transport.RefusedError{Header: resp.Header}
+		return nil, &statusError{req.URL.Host, resp.StatusCode, refusal.RetryAfter()}
 	}
 	return resp, err
 }

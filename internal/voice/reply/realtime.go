@@ -43,12 +43,17 @@ type Event struct {
 	// Cancelled and Err say how a response ended.
 	Cancelled bool
 	Err       *service.Error
+
+	imitated bool // of a greeting
 }
 
 // SessionOptions configure a conversation.
 type SessionOptions struct {
-	Instructions, Voice, Language string
-	EndpointSilence               time.Duration
+	Instructions, Voice string
+	// Transcriber is the model that writes down what the user says, and Languages are its hints.
+	Transcriber     string
+	Languages       []string
+	EndpointSilence time.Duration
 }
 
 // A Session is a Realtime conversation. One goroutine may send while another receives.
@@ -76,12 +81,13 @@ func Converse(ctx context.Context, s *service.Service, o SessionOptions) (*Sessi
 	config := &realtimeapi.Session{Type: "realtime", Instructions: o.Instructions}
 	in, out := &config.Audio.Input, &config.Audio.Output
 	in.Format, out.Format, out.Voice = realtimeapi.PCM, realtimeapi.PCM, o.Voice
-	in.Transcription.Model, in.Transcription.Language = realtimeapi.Transcriber, o.Language
 	in.Detection = &realtimeapi.TurnDetection{Type: "server_vad", Silence: o.EndpointSilence.Milliseconds()}
 
 	greeting, failure := session.Receive()
 	failure = cmp.Or(failure, greeting.Err)
 	if failure == nil {
+		model := cmp.Or(o.Transcriber, realtimeapi.Transcriber)
+		in.Transcription = realtimeapi.Steer(model, greeting.imitated, o.Languages, "", nil)
 		failure = session.send(realtimeapi.Update(config))
 	}
 	if failure != nil {
@@ -126,6 +132,7 @@ func (s *Session) Receive() (Event, *service.Error) {
 	if err := json.Unmarshal(message.Data, &raw); err != nil && raw.Type == "" {
 		return e, s.service.Failure(errors.New("its messages are not Realtime events; check --realtime-server"))
 	}
+	e.imitated = raw.Session.Imitated()
 	e.Kind = strings.Replace(raw.Type, "response.audio", "response.output_audio", 1) // the beta's names
 	e.ID, e.Response, e.Text = raw.ID, cmp.Or(raw.ResponseID, raw.Response.ID), cmp.Or(raw.Transcript, raw.Delta)
 	switch {

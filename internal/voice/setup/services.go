@@ -2,9 +2,9 @@ package setup
 
 import (
 	"errors"
-	"strings"
 	"time"
 
+	"captions/asr"
 	"captions/capture"
 	"captions/internal/pipeline"
 	"captions/internal/servers"
@@ -31,9 +31,9 @@ func Check(set settings.Set) error {
 func configure(set settings.Set, seed uint64) (cfg voice.Config, err error) {
 	v := set.Voice
 	cfg = voice.Config{Policy: set.Policy(), Prebuffer: v.Prebuffer, Timeout: v.TurnTimeout, Mute: !v.BargeIn}
-	cfg.Session = reply.SessionOptions{Instructions: v.Instructions, Voice: v.Voice, EndpointSilence: set.EndpointSilence}
-	if code, _, _ := strings.Cut(strings.ToLower(set.Language), "-"); code != "auto" {
-		cfg.Session.Language = code
+	cfg.Session = reply.SessionOptions{
+		Instructions: v.Instructions, Voice: v.Voice, EndpointSilence: set.EndpointSilence,
+		Transcriber: v.Transcriber, Languages: asr.Options{Language: set.Language}.Languages(),
 	}
 	named := func(name string, s settings.Service, kind transport.Kind, path string) *service.Service {
 		found, bad := servers.Service(name, s, transport.Target{Kind: kind, Link: set.Link(seed)}, path)
