@@ -33,7 +33,8 @@ func TestTheWaitForATranslation(t *testing.T) {
 		}
 	}
 	en, de := run.Summary.Tracks[0], run.Summary.Tracks[1]
-	if en.Translated != 1 || en.Untranslated["it broke"] != 1 || en.Total.N != 1 || de.Verbatim != 1 || de.Lines() != 1 {
+	if en.Translated != 1 || en.Untranslated["it broke"] != 1 || en.Total.N != 1 ||
+		de.Verbatim != 1 || de.Lines() != 1 {
 		t.Errorf("tracks: %+v", run.Summary.Tracks)
 	}
 	if all := run.Translations; len(all) != 3 || all[1].Text != "mended" || *all[1].Wait.Total != 900 ||
@@ -47,7 +48,8 @@ func TestABriefAnalysisTimesEachTranslationOnce(t *testing.T) {
 	for _, e := range s.all() {
 		timed += len(brief.Update(e).Translated)
 	}
-	if run := brief.Finish(); timed != 1 || run.Translations != nil || !reflect.DeepEqual(run.Summary, s.run().Summary) {
+	run := brief.Finish()
+	if timed != 1 || run.Translations != nil || !reflect.DeepEqual(run.Summary, s.run().Summary) {
 		t.Errorf("%d timed; %+v", timed, run)
 	}
 }

@@ -35,7 +35,8 @@ var translationTable = func() []Setting {
 	table := service("translate", "", func(v *Values) *Service { return &v.Translation.Service })
 	table[0].Default = Builtin
 	table[0].Help = "address of a server of /v1/chat/completions; the built-in translator writes only English"
-	table[1].Help = "the built-in translator's model, named as for --model (default small); or that server's name for one"
+	table[1].Help = "the built-in translator's model, named as for --model (default small); " +
+		"or that server's name for one"
 	table = slices.Insert(table, 0, Setting{
 		Name: "translate", Default: noTracks, Sweep: []string{noTracks, "en"},
 		Help: "languages to translate into, such as en or de,zh; each is a track beside the original",
@@ -60,7 +61,8 @@ func parseTracks(v *Values, text string) (string, error) {
 	var tracks []string
 	for _, code := range given {
 		tag, err := language.Parse(code)
-		if base, _, _ := tag.Raw(); err != nil || base.String() == "und" || display.English.Languages().Name(base) == "" {
+		base, _, _ := tag.Raw()
+		if err != nil || base.String() == "und" || display.English.Languages().Name(base) == "" {
 			return "", fmt.Errorf("%q is no language code; give codes such as en, de, zh or zh-Hant, or off", code)
 		}
 		if !slices.Contains(tracks, tag.String()) {

@@ -157,7 +157,8 @@ func (a *app) runsExportCommand() *cobra.Command {
 	cmd := a.subjectCommand("export ID", "Write a row per utterance or word, a trace for Perfetto, or subtitles", 1, 1)
 	format := formatFlag(cmd, "csv", "trace", "srt", "vtt", "txt", "words")
 	offset := cmd.Flags().String("offset", "", "time to add to every cue, such as 12s or -2s (default: the run's own)")
-	track := cmd.Flags().String("track", subtitle.Original, "subtitles of the original, a `language` of --translate, or both")
+	track := cmd.Flags().String("track", subtitle.Original,
+		"subtitles of the original, a `language` of --translate, or both")
 	output := cmd.Flags().StringP("output", "o", "-",
 		"file to write, whose ending gives the format unless --format does; - is stdout")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

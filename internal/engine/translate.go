@@ -63,7 +63,8 @@ func (e *Engine) newTranslator(ctx context.Context, name string, why purpose) (*
 	}
 	cfg := e.cfg.with(cmp.Or(name, TranslationModel))
 	if name == "" && !Downloaded(cfg) {
-		cfg.Log.Info().Msgf("%s is not fit to translate, so Whisper %s is fetched for that (1 GB, once)", t.Model, cfg.Model)
+		cfg.Log.Info().Msgf("%s is not fit to translate, so Whisper %s is fetched for that (1 GB, once)",
+			t.Model, cfg.Model)
 	}
 	in, err := install(ctx, cfg, false)
 	if err != nil {

@@ -71,7 +71,8 @@ func TestRealTranslator(t *testing.T) {
 	if want := letters(strings.Join(lines, " ")); letters(got) != want || err != nil {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
-	if got, err := translator.Translate(t.Context(), cfg, make([]float32, 3*model.SampleRate)); got != "" || err != nil {
+	got, err = translator.Translate(t.Context(), cfg, make([]float32, 3*model.SampleRate))
+	if got != "" || err != nil {
 		t.Errorf("silence gave %q, %v", got, err)
 	}
 }

@@ -84,7 +84,8 @@ func readChat(body io.Reader, onText func(string)) (finish string, _ error) {
 		}
 	}
 	if lines.Err() == nil && finish == "" {
-		return "", errors.New("the answer was cut short or not streamed; check that the server streams chat completions")
+		return "", errors.New("the answer was cut short or not streamed; " +
+			"check that the server streams chat completions")
 	}
 	return finish, lines.Err()
 }

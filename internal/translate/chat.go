@@ -40,7 +40,8 @@ func (Chat) Listens() bool { return false }
 // Translate implements Translator.
 func (c Chat) Translate(ctx context.Context, r Request) (string, error) {
 	text, err := c.ask(ctx, r)
-	if failure, ok := errors.AsType[*service.Error](err); ok && !failure.Fatal && failure.Status != http.StatusBadRequest {
+	failure, ok := errors.AsType[*service.Error](err)
+	if ok && !failure.Fatal && failure.Status != http.StatusBadRequest {
 		select {
 		case <-time.After(retryPause):
 			return c.ask(ctx, r)

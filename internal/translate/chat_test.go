@@ -65,7 +65,8 @@ func TestALineIsFramedAsDataAfterItsContext(t *testing.T) {
 		t.Fatal(text, err)
 	}
 	m := asked.Messages
-	if asked.Model != "m" || len(m) != 4 || m[0].Role != "system" || !strings.Contains(m[0].Content, "Traditional Chinese") ||
+	if asked.Model != "m" || len(m) != 4 || m[0].Role != "system" ||
+		!strings.Contains(m[0].Content, "Traditional Chinese") ||
 		!strings.HasSuffix(m[1].Content, "<caption>Hello.</caption>") || m[2].Content != "你好。" ||
 		strings.Count(m[3].Content, "</caption>") != 1 || !strings.HasSuffix(m[3].Content, "stop.</caption>") {
 		t.Errorf("%+v", asked)

@@ -72,7 +72,9 @@ func startTalk(ctx context.Context, cfg Config) *talk {
 	if cfg.Tracks == nil {
 		cfg.Tracks = []string{"en"}
 	}
-	k := &talk{Session: NewSession(cfg), updates: make(chan ledger.Update), done: make(chan struct{}), began: time.Now()}
+	k := &talk{
+		Session: NewSession(cfg), updates: make(chan ledger.Update), done: make(chan struct{}), began: time.Now(),
+	}
 	go func() {
 		defer close(k.done)
 		k.Run(ctx, k.updates, func(e ledger.Event) {
@@ -169,7 +171,8 @@ func TestPhrasesAreGatheredIntoSentences(t *testing.T) {
 
 func TestSpeechInTheTracksLanguageIsPassedThroughInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := startTalk(t.Context(), Config{Translator: taking(3 * second), Tracks: []string{"en", "de"}, Language: "de"})
+		k := startTalk(t.Context(),
+			Config{Translator: taking(3 * second), Tracks: []string{"en", "de"}, Language: "de"})
 		k.say(second, ledger.Caption{Text: "Hallo."})
 		k.say(second, ledger.Caption{Text: "Hello.", Language: "en"})
 		k.want(t, "1s de 0-0 Hallo. (verbatim)", "4s en 0-0 HALLO.", "4s en 1-1 Hello. (verbatim)", "5s de 1-1 HELLO.")
@@ -305,7 +308,8 @@ func TestRandomTalks(t *testing.T) {
 			uneven := &shouter{takes: func(r Request) time.Duration {
 				return time.Duration(len(r.Text)*len(r.Track)%13*int(seed%4)) * second
 			}}
-			k := startTalk(t.Context(), Config{Translator: uneven, Tracks: []string{"en", "zh-Hant"}, Unpaced: seed%7 == 0})
+			k := startTalk(t.Context(),
+				Config{Translator: uneven, Tracks: []string{"en", "zh-Hant"}, Unpaced: seed%7 == 0})
 			var lines []string
 			removed := map[string]int{}
 			for i := range 60 {

@@ -70,7 +70,7 @@ func (m trackMetrics) write(p *promtext.Page) {
 			f.Buckets(&m[i].part[j], "part", part, "track", m[i].code)
 		}
 	}
-	f = p.Histogram("captions_translation_wait_seconds", "The whole wait from the end of a sentence to its translation.")
+	f = p.Histogram("captions_translation_wait_seconds", "The wait from the end of a sentence to its translation.")
 	for i := range m {
 		f.Buckets(&m[i].wait, "track", m[i].code)
 	}

@@ -134,7 +134,9 @@ func (t *Trace) addEvent(e ledger.Event, title string) {
 	case ledger.TypeTranslation:
 		name := "track " + e.Translation.Track
 		if took := e.Translation.Took; took != nil {
-			t.slice(name, traceEvent{Name: "translate", Category: ledger.TranslationSegment, At: e.T - *took, Length: took})
+			t.slice(name, traceEvent{
+				Name: "translate", Category: ledger.TranslationSegment, At: e.T - *took, Length: took,
+			})
 		}
 		t.mark(name, e, e.Translation.Shown())
 	case ledger.TypeEdit:
