@@ -168,7 +168,9 @@ func TestLiveTextAndAudioDoNotWaitForAStuckModel(t *testing.T) {
 		if waited := time.Since(began); waited != patience {
 			t.Errorf("the final waited %v", waited)
 		}
-		<-failures
+		if err := <-failures; err.Error() != "broken" {
+			t.Errorf("it reported %v", err)
+		}
 		synctest.Wait()
 		began = time.Now()
 		talk.expect(t, "b b", "1: b b")
