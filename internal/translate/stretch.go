@@ -71,7 +71,7 @@ func (s *stretch) text() string {
 	for _, l := range s.kept() {
 		before, _ := utf8.DecodeLastRuneInString(text)
 		after, _ := utf8.DecodeRuneInString(l.text)
-		if text != "" && !(unspaced(before) && unspaced(after)) {
+		if text != "" && (!unspaced(before) || !unspaced(after)) {
 			text += " "
 		}
 		text += l.text
