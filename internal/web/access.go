@@ -3,6 +3,7 @@ package web
 import (
 	"crypto/subtle"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -57,8 +58,18 @@ func (s *Server) hasToken(r *http.Request) bool {
 
 // mayRead takes a code in any letter case, since people type it on phones.
 func (s *Server) mayRead(r *http.Request) bool {
+	if s.options.Code == "" || s.hasToken(r) {
+		return true
+	}
 	code := strings.ToLower(strings.TrimSpace(r.URL.Query().Get("code")))
-	return s.options.Code == "" || equalSecrets(code, strings.ToLower(s.options.Code)) || s.hasToken(r)
+	right := equalSecrets(code, strings.ToLower(s.options.Code))
+	from, err := netip.ParseAddrPort(r.RemoteAddr)
+	// All readers share a proxy's address, so a limit would let one of them shut out the rest.
+	proxied := from.Addr().IsLoopback() || s.options.Public != nil && s.options.Public.Scheme == "https"
+	if code == "" || err != nil || proxied {
+		return right
+	}
+	return s.guesses.try(from.Addr(), code, right)
 }
 
 // mayWatch reports whether a request may see the operator's page. With a public address, loopback is not private.

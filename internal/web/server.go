@@ -55,6 +55,7 @@ type Server struct {
 	// hangUp ends the WebSockets, which the HTTP server has let go of.
 	hangUp context.CancelFunc
 
+	guesses           guesses
 	overlay, operator topic
 	transcript        transcript
 	caption           caption
