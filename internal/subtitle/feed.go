@@ -165,7 +165,7 @@ func (f *Feed) draw(u *Update) {
 		return
 	}
 	if f.screens[c.Track] == nil {
-		f.screens[c.Track] = &screen{layout: f.Layout, names: u.Names}
+		f.screens[c.Track] = &screen{layout: f.Layout, names: u.Names, original: f.screens[""]}
 	}
 	if u.Revises() {
 		f.screens[c.Track].revise(time.Since(f.start), *c)
@@ -209,8 +209,8 @@ func (f *Feed) refresh() {
 
 func (f *Feed) publish(news ledger.Update) {
 	u := Update{Update: news, Layout: f.Layout, Lines: []Line{}, Level: f.level}
-	for track, s := range f.screens {
-		lines := s.lines(time.Since(f.start))
+	for _, track := range slices.Sorted(maps.Keys(f.screens)) { // the original first, since the others follow it
+		lines := f.screens[track].lines(time.Since(f.start))
 		switch {
 		case track == "":
 			u.Lines = lines

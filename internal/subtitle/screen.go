@@ -43,6 +43,10 @@ type screen struct {
 	voice string
 	// skipped counts the words of open utterances that have left the screen, and are not to come back.
 	skipped map[int]int
+	// original is the screen of the words that this one translates, if it does.
+	original *screen
+	// emptied is the last utterance that an edit took off the screen. What is left of a translation comes back later.
+	emptied *int
 
 	blocks []block
 	// rows holds the lines of the blocks, of which the first revealed have been shown.
@@ -129,14 +133,22 @@ func (s *screen) skip(b *block) {
 	s.skipped[b.Utterance] += len(words(b.Text))
 }
 
-// revise changes a final if it is still here.
+// revise changes a final if it is still here, or if its place is.
 func (s *screen) revise(now time.Duration, c ledger.Caption) {
 	switch i := s.find(c.Utterance); {
 	case i < 0:
+		next := slices.IndexFunc(s.blocks, func(b block) bool { return b.Utterance > c.Utterance })
+		if s.emptied != nil && *s.emptied == c.Utterance && (next < 0 || !s.hasPassed(next)) {
+			s.emptied = nil
+			s.set(now, c)
+		}
 	case s.hasPassed(i):
 		s.blocks[i].Caption = c
 		s.redraw(i)
 	default:
+		if c.Text == "" && c.Track != "" {
+			s.emptied = &c.Utterance
+		}
 		s.set(now, c)
 	}
 }
@@ -168,7 +180,7 @@ func (s *screen) clear() {
 		}
 	}
 	s.drop(len(s.blocks))
-	s.rows, s.revealed = nil, 0
+	s.rows, s.revealed, s.emptied = nil, 0, nil
 }
 
 // drop forgets the first n blocks.
@@ -256,7 +268,7 @@ func (s *screen) present(r *row, now time.Duration, columns int) {
 // lines returns the last MaxLines lines that have been revealed by now. The
 // layout's number of them, from the end, is on screen.
 func (s *screen) lines(now time.Duration) []Line {
-	for s.waiting() && s.mayRoll(now) {
+	for s.waiting() && !s.isAhead() && s.mayRoll(now) {
 		if top := s.revealed - s.layout.Lines; top >= 0 {
 			s.read = min(now, s.readBy(s.read, &s.rows[top]))
 		}
@@ -265,6 +277,9 @@ func (s *screen) lines(now time.Duration) []Line {
 		s.changed, s.revealed = now, s.revealed+1
 	}
 	s.behind = s.behind && s.waiting()
+	if n := len(s.blocks); n > 0 && s.original.withholds(s.blocks[n-1].Utterance, true) {
+		s.changed = now // it stays until the last of its original has come
+	}
 	stay, read := linger, s.read
 	if slices.ContainsFunc(s.blocks, func(b block) bool { return !b.Final }) {
 		stay = abandoned
@@ -290,6 +305,21 @@ func (s *screen) lines(now time.Duration) []Line {
 
 // waiting reports whether there are lines that have not been shown.
 func (s *screen) waiting() bool { return s.revealed < len(s.rows) }
+
+// isAhead reports whether the next line translates an utterance that has not begun to show.
+func (s *screen) isAhead() bool {
+	next := s.rows[s.revealed]
+	return s.original.withholds(s.blocks[next.block].Utterance, false)
+}
+
+// withholds reports whether all the lines of an utterance wait, or with partly, any. s may be nil.
+func (s *screen) withholds(utterance int, partly bool) bool {
+	if s == nil || !s.waiting() {
+		return false
+	}
+	i, next := s.find(utterance), s.rows[s.revealed].block
+	return i > next || i == next && (partly || s.revealed == 0 || s.rows[s.revealed-1].block != i)
+}
 
 // readBy returns when a row has been read, by a reader who is free for it from start on.
 func (s *screen) readBy(start time.Duration, r *row) time.Duration {

@@ -180,3 +180,48 @@ func TestAnyMixOfInputsAndEditsEndsWithTheLastWordsOnScreen(t *testing.T) {
 		return false
 	})
 }
+
+func TestATranslationIsOnScreenWithItsOriginal(t *testing.T) {
+	layout := Layout{Columns: 42, Lines: 2, MinDisplay: time.Second}
+	original := &screen{layout: layout}
+	track := &screen{layout: layout, original: original}
+	// As after an outage: all come at once, and the translations are much shorter.
+	for n, text := range []string{longFinal(4), strings.ReplaceAll(longFinal(6), "line", "more")} {
+		original.set(0, ledger.Caption{Utterance: n, Text: text, Final: true})
+		track.set(0, ledger.Caption{Utterance: n, Text: []string{"eins", "zwei"}[n], Final: true, Track: "de"})
+	}
+	begun, together := false, false
+	for now := time.Duration(0); now < 30*time.Second; now += refreshPeriod {
+		above, below := onScreen(original, now), onScreen(track, now)
+		begun = begun || strings.Contains(above, "more-00")
+		if strings.Contains(below, "zwei") && !begun {
+			t.Fatalf("at %v, %q stands under %q", now, below, above)
+		}
+		together = together || strings.Contains(above, "more-05") && strings.Contains(below, "zwei")
+	}
+	if left := onScreen(track, time.Minute); !together || left != "" {
+		t.Errorf("beside the last line of its original: %v; left on screen: %q", together, left)
+	}
+}
+
+func TestTheRestOfAWithdrawnTranslationComesBack(t *testing.T) {
+	for cleared, want := range map[bool]string{false: "der Rest|danach", true: "danach"} {
+		s := &screen{layout: Layout{Columns: 42, Lines: 2}}
+		line := func(utterance int, text string) ledger.Caption {
+			return ledger.Caption{Utterance: utterance, Text: text, Final: true, Track: "de"}
+		}
+		s.set(0, line(3, "ein Fehler, der Rest"))
+		s.lines(0)
+		if s.revise(ms, line(3, "")); onScreen(s, ms) != "" {
+			t.Error("the removed words stay")
+		}
+		if cleared {
+			s.clear()
+		}
+		s.set(2*ms, line(4, "danach"))
+		s.lines(2 * ms)
+		if s.revise(3*ms, line(3, "der Rest")); onScreen(s, 3*ms) != want {
+			t.Errorf("cleared %v: %q, want %q", cleared, onScreen(s, 3*ms), want)
+		}
+	}
+}
