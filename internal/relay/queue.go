@@ -24,6 +24,9 @@ type caption struct {
 	said, queued time.Time
 	// reading is the time that it needs before the next part of its final, if there is one.
 	reading time.Duration
+	// ticker is as it stood before its final, and after holds the parts of that which go before it.
+	ticker subtitle.Ticker
+	after  []subtitle.Part
 }
 
 // A queue turns the finals of a track into captions, and holds them for the sender.
@@ -37,6 +40,8 @@ type queue struct {
 	mu       sync.Mutex
 	captions []caption
 	dropped  int
+	// withdrawn is the last translation that a removal took out unsent. What is left of it comes later.
+	withdrawn *caption
 }
 
 func newQueue(track string) *queue {
@@ -53,14 +58,14 @@ func (q *queue) add(u *subtitle.Update) {
 	case e.Type == ledger.TypeEnd:
 		close(q.ended)
 	case e.Edit != nil && e.Edit.Kind == ledger.EditClear:
-		q.captions = nil
+		q.captions, q.withdrawn = nil, nil
 	case c == nil || !c.Final || c.Track != q.ticker.Track:
 		return
 	case u.Revises():
 		q.revise(u)
 	default:
 		q.language = cmp.Or(c.Language, q.language)
-		q.captions = append(q.captions, q.captionsOf(u, q.ticker.Add(u))...)
+		q.captions = append(q.captions, q.captionsOf(u, &q.ticker)...)
 		if over := len(q.captions) - longestQueue; over > 0 {
 			q.captions, q.dropped = slices.Delete(q.captions, 0, over), q.dropped+over
 		}
@@ -74,16 +79,36 @@ func (q *queue) add(u *subtitle.Update) {
 // revise changes a final that still waits. One that was sent cannot be taken back.
 func (q *queue) revise(u *subtitle.Update) {
 	revised := func(c caption) bool { return c.utterance == u.Caption.Utterance }
-	if i := slices.IndexFunc(q.captions, revised); i >= 0 {
-		parts := q.captionsOf(u, new(subtitle.Ticker).Add(u))
-		for j := range parts {
-			parts[j].said, parts[j].queued = q.captions[i].said, q.captions[i].queued
-		}
-		q.captions = slices.Insert(slices.DeleteFunc(q.captions, revised), i, parts...)
+	if q.withdrawn != nil && revised(*q.withdrawn) {
+		i, _ := slices.BinarySearchFunc(q.captions, q.withdrawn.queued, func(c caption, t time.Time) int {
+			return c.queued.Compare(t)
+		})
+		q.captions, q.withdrawn = slices.Insert(q.captions, i, *q.withdrawn), nil
 	}
+	i := slices.IndexFunc(q.captions, revised)
+	if i < 0 {
+		return
+	}
+	old := q.captions[i]
+	if u.Caption.Text == "" && u.Caption.Track != "" {
+		q.withdrawn = &old
+	}
+	parts := q.captionsOf(u, new(old.ticker))
+	for _, sent := range old.after {
+		if len(parts) == 0 || parts[0].text != sent.Text {
+			break
+		}
+		parts = parts[1:]
+	}
+	for j := range parts {
+		parts[j].said, parts[j].queued = old.said, old.queued
+	}
+	q.captions = slices.Insert(slices.DeleteFunc(q.captions, revised), i, parts...)
 }
 
-func (q *queue) captionsOf(u *subtitle.Update, parts []subtitle.Part) []caption {
+func (q *queue) captionsOf(u *subtitle.Update, ticker *subtitle.Ticker) []caption {
+	before := *ticker
+	parts := ticker.Add(u)
 	now, start, end := time.Now(), u.Position, u.Position
 	if t := u.Event.Translation; t != nil {
 		start, end = t.Start.Duration(), t.End.Duration()
@@ -97,7 +122,7 @@ func (q *queue) captionsOf(u *subtitle.Update, parts []subtitle.Part) []caption 
 		position := start + (end-start)*time.Duration(i)/time.Duration(len(parts))
 		captions[i] = caption{
 			utterance: u.Caption.Utterance, text: part.Text, language: q.language,
-			said: now.Add(min(0, position-u.Position)), queued: now,
+			said: now.Add(min(0, position-u.Position)), queued: now, ticker: before, after: parts[:i],
 		}
 		if i+1 < len(parts) {
 			captions[i].reading = part.Reading

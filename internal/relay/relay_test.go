@@ -276,3 +276,32 @@ func TestCheckSaysWhatIsWrongWithoutTheKey(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditOfWhatWaitsKeepsItsSpeakerAndNeitherDoublesNorLosesWords(t *testing.T) {
+	first := strings.Repeat("x", 40) + " " + strings.Repeat("y", 40) + " "
+	q, got := newQueue("de"), ""
+	say := func(utterance int, speaker, text string, edited bool) {
+		c := &ledger.Caption{Utterance: utterance, Text: text, Final: true, Track: "de", Edited: edited}
+		c.Speaker = speaker
+		q.add(&subtitle.Update{Update: ledger.Update{Caption: c}, Layout: subtitle.Layout{Columns: 42, Lines: 2}})
+	}
+	send := func() bool {
+		c, found, _ := q.next()
+		got += c.text
+		return found
+	}
+	say(0, "1", first+"Ende", false)
+	say(1, "2", "Nein.", false)
+	say(2, "1", "Unsinn, der Rest.", false)
+	send()
+	say(0, "1", first+"Schluss", true)
+	say(1, "2", "Ja.", true)
+	say(2, "1", "", true)
+	for send() {
+	}
+	say(2, "1", "Der Rest.", true)
+	send()
+	if want := first + "Schluss\n- Ja.\n- Der Rest.\n"; got != want {
+		t.Errorf("sent %q, want %q", got, want)
+	}
+}
