@@ -125,7 +125,7 @@ func TestASecondInputWaitsForTheOpenLineOfTheFirst(t *testing.T) {
 	s := &screen{layout: Layout{Columns: 12, Lines: 2, MinDisplay: time.Second}}
 	from := func(input string, utterance int, text string, final bool) ledger.Caption {
 		return ledger.Caption{
-			Input: input, Utterance: utterance, Text: text, Final: final, Detail: ledger.Detail{Speaker: input},
+			Input: input, Utterance: utterance, Text: text, Final: final, Detail: ledger.Detail{Speaker: input + " 1"},
 		}
 	}
 	for i, step := range []struct {

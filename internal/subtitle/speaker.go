@@ -5,6 +5,9 @@ import "regexp"
 // bareLabel matches a label that is not yet a name.
 var bareLabel = regexp.MustCompile(`^(\d+|[A-Za-z])$`)
 
+// givenLabel matches one that is, such as an input's. Those that are made up end in a number.
+var givenLabel = regexp.MustCompile(`.\D$|^[^\x00-\x7f]$`)
+
 // SpeakerName returns what to call the voice with a label.
 func SpeakerName(names map[string]string, label string) string {
 	switch name := clean(names[label]); {
@@ -30,7 +33,7 @@ func transcriptMark(names map[string]string, before, speaker string) string {
 // subtitleMark is the same for a subtitle, where a voice without a name gets the customary dash.
 func subtitleMark(names map[string]string, before, speaker string) string {
 	switch {
-	case names[speaker] != "":
+	case names[speaker] != "" || givenLabel.MatchString(speaker):
 		return transcriptMark(names, before, speaker)
 	case before != "" && changesVoice(before, speaker):
 		return "- "

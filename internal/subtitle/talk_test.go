@@ -93,8 +93,8 @@ func TestAnInterjectionGetsACueBetweenThoseOfTheOtherInput(t *testing.T) {
 	talk := talkOf([]ledger.Utterance{
 		on("Host", said(0, long, 0, 3500, 3900, 7500)), on("Call", said(1, "Oh?", 2000, 2300)),
 	})
-	want := "00,000-03,500|When the rain finally stopped|and the sun came out, / 03,500-04,500|- Oh? / " +
-		"04,500-07,500|- we walked back to the village with his|friends."
+	want := "00,000-03,500|Host: When the rain finally stopped|and the sun came out, / 03,500-04,500|Call: Oh? / " +
+		"04,500-07,500|Host: we walked back to the village with|his friends."
 	if got := brief(written(t, talk, SRT, "")); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
@@ -260,4 +260,14 @@ func BenchmarkTwoHours(b *testing.B) {
 			_ = f.Show(timed(sentence(n)))
 		}
 	})
+}
+
+func TestOnlyALabelThatSomeoneChoseIsShownAsAName(t *testing.T) {
+	for label, want := range map[string]string{
+		"Host": "Host: ", "王": "王: ", "2": "- ", "B": "- ", "Input 2": "- ", "Call 1": "- ", "SPEAKER_01": "- ", "": "",
+	} {
+		if got := subtitleMark(nil, "1", label); got != want {
+			t.Errorf("%q is marked %q, want %q", label, got, want)
+		}
+	}
 }
