@@ -35,6 +35,7 @@ func newShowing(text arrival, c *Connection) *showing {
 
 // A screenWord is a word and its history.
 type screenWord struct {
+	// text is blank if the glossary kept the word from viewers.
 	key, text, replaced string
 	// showings has each time that it appeared.
 	showings []*showing
@@ -237,6 +238,9 @@ func (s *screen) appear(t token, by *showing) screenWord {
 	}
 	// A copy, lest each word keep the whole of its partial in memory.
 	word := screenWord{key: strings.Clone(t.key), text: strings.Clone(t.text), showings: []*showing{by}}
+	if by.Written != nil && !slices.Contains(keysOf(tokenize(*by.Written)), t.key) {
+		word.text = ""
+	}
 	if nearest >= 0 {
 		earlier := s.erased[nearest].showings
 		word.showings = slices.Concat(earlier[:min(len(earlier), keptShowings-1)], word.showings)

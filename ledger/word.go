@@ -14,7 +14,7 @@ type TimedWord struct {
 	Joined bool `json:"joined,omitempty"`
 	// Audio places the word in the source. It is nil where neither the server nor a reference does.
 	Audio *Span `json:"audio"`
-	// Replaced is the other word that last stood in its place on the screen.
+	// Replaced is the other word that last stood in its place on the screen, unless the glossary hid it.
 	Replaced string `json:"replaced,omitempty"`
 
 	// Shown ends when the word first appears as it ends up, Stable when it

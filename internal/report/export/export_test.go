@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -159,5 +160,37 @@ func TestTraceHasEachWordAndItsWait(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf(" got %q\nwant %q", got, want)
+	}
+}
+
+func TestNoExportHasAMaskedGuessOrARemovedLine(t *testing.T) {
+	guess := func(at ledger.Micros, heard string, written *string) ledger.Event {
+		return ledger.Event{Type: ledger.TypePartial, T: at, Text: &ledger.Text{Text: heard, Written: written}}
+	}
+	translation := func(text string, revised bool) ledger.Event {
+		line := &ledger.Translation{Track: "de", First: 1, Last: 1, Text: text, Revised: revised}
+		return ledger.Event{Type: ledger.TypeTranslation, T: 9e6, Translation: line}
+	}
+	removal := &ledger.Edit{Kind: ledger.EditRemove, Utterance: 1, Line: &ledger.Text{Utterance: 1}}
+	run := ledgertest.Run{
+		Header: ledger.Header{ID: "r", Tracks: []string{"de"}}, Texts: []string{"the dam broke", "secret"},
+		WordTimes: true,
+		Extra: []ledger.Event{
+			guess(1e6, "the dam broke secret", nil), guess(1.3e6, "the damn bloke", new("the *** bloke")),
+			translation("geheim", false), {Type: ledger.TypeEdit, T: 9e6, Edit: removal}, translation("", true),
+		},
+	}
+	var traced, words bytes.Buffer
+	trace, table := export.NewTrace(&traced), export.NewWordCSV(&words)
+	if err := errors.Join(trace.Add(run.Save(t, ledger.Archive{Dir: t.TempDir()}), ""), trace.Close(),
+		table.Add(run.Analysed(), "", ""), table.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for word, want := range map[string]bool{"damn": false, "secret": false, "geheim": false, "bloke": true} {
+		for name, out := range map[string]string{"trace": traced.String(), "words": words.String()} {
+			if strings.Contains(out, word) != want {
+				t.Errorf("%s has %q: %v", name, word, !want)
+			}
+		}
 	}
 }

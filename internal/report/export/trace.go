@@ -2,7 +2,6 @@ package export
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -56,6 +55,7 @@ type Trace struct {
 	anchors      []anchor
 	speechStart  *ledger.Micros
 	lastCallback *ledger.Micros
+	edits        edits
 }
 
 // An anchor is the offset at a position in the audio. It changes as clocks drift.
@@ -77,6 +77,9 @@ func NewTrace(w io.Writer) *Trace {
 // Add writes the ledger at path. The title, if any, is put before the run's ID.
 func (t *Trace) Add(path, title string) error {
 	*t = Trace{out: t.out, separator: t.separator, err: t.err, process: t.process + 1}
+	if err := ledger.ReadFile(path, t.edits.add); err != nil {
+		return err
+	}
 	var analysis ledger.Analysis
 	var now ledger.Micros
 	err := ledger.ReadFile(path, func(e ledger.Event) bool {
@@ -130,7 +133,7 @@ func (t *Trace) addEvent(e ledger.Event, title string) {
 	case ledger.TypeSpeechEnd:
 		t.endSpeech(*e.Pos + t.offset)
 	case ledger.TypePartial, ledger.TypeFinal:
-		t.mark("text", e, *cmp.Or(e.Text.Written, &e.Text.Text))
+		t.mark("text", e, t.edits.text(e))
 	case ledger.TypeTranslation:
 		name := "track " + e.Translation.Track
 		if took := e.Translation.Took; took != nil {
@@ -138,7 +141,7 @@ func (t *Trace) addEvent(e ledger.Event, title string) {
 				Name: "translate", Category: ledger.TranslationSegment, At: e.T - *took, Length: took,
 			})
 		}
-		t.mark(name, e, e.Translation.Shown())
+		t.mark(name, e, t.edits.text(e))
 	case ledger.TypeEdit:
 		t.mark("events", e, string(e.Edit.Kind))
 	case ledger.TypeConnect:
