@@ -139,9 +139,10 @@ func (a Archive) Find(ref string) (string, error) {
 		return a.Path(ref), nil
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool { return ref == "" || !strings.Contains(strings.ToLower(id), strings.ToLower(ref)) })
-	if len(ids) > 1 { // a talk's further inputs have its ID and a number
-		talk := slices.MinFunc(ids, func(a, b string) int { return len(a) - len(b) })
-		ids = slices.DeleteFunc(ids, func(id string) bool { return strings.HasPrefix(id, talk+"-") })
+	if len(ids) > 1 { // a talk's first input, which has the shortest ID, stands for the others
+		shortest := slices.MinFunc(ids, func(a, b string) int { return len(a) - len(b) })
+		first, _ := Peek(a.Path(shortest)) // a damaged ledger stands for no other
+		ids = slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(first.Header.Others(), id) })
 	}
 	switch len(ids) {
 	case 0:

@@ -82,6 +82,18 @@ func TestArchiveFind(t *testing.T) {
 	}
 }
 
+func TestArchiveFindTakesSeveralInputsForOneTalk(t *testing.T) {
+	archive, inputs := archiveOf(t), []ledger.TalkInput{{ID: "talk"}, {ID: "talk-2"}}
+	for _, in := range inputs {
+		ledgertest.Run{Header: ledger.Header{ID: in.ID, Talk: &ledger.Talk{Inputs: inputs, Own: in.ID}}}.Save(t, archive)
+	}
+	for ref, want := range map[string]string{"tal": "talk", "k-2": "talk-2"} {
+		if path, err := archive.Find(ref); path != archive.Path(want) {
+			t.Errorf("Find(%q) = %q, %v; want %s", ref, path, err, want)
+		}
+	}
+}
+
 func TestArchiveRemove(t *testing.T) {
 	archive := archiveOf(t, "done", "kept")
 	putFile(t, archive.Recording("done"), "audio")
