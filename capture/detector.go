@@ -2,6 +2,7 @@ package capture
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -17,8 +18,10 @@ const (
 	onsetGap     = 8  // a stop consonant's closure, between a start and its vowel
 	vowelFrames  = 4  // voiced frames in a row that make a vowel
 	maxUnvoiced  = 50 // how far consonants may trail a vowel
+	leadInGap    = 4  // how long a sound in a pause may break off and still be leading to a vowel
 
 	speechRange = 1e-3 // sound 30 dB under the peak is breath or echo
+	leadInRange = 3e-3 // a word begins within 25 dB of the peak, and most breaths do not
 	audibleOver = 2.6  // mean over the bands, against the background
 	burstOver   = 20.0
 	vowelOver   = 4.0 // in the bands that carry pitch
@@ -122,6 +125,15 @@ func (d *Detector) Silence() time.Duration {
 		}
 	}
 	return d.next - last
+}
+
+// MayBeStarting reports whether a pause has been broken by a sound that has not yet
+// led to a vowel. Silence still grows, but the next start may be dated back to this sound.
+func (d *Detector) MayBeStarting() bool {
+	gated := d.noise.sounding < steadyNoise // after digital silence there is no background to stand out from
+	return slices.ContainsFunc(newest(d.history, min(d.waiting, leadInGap)), func(f frame) bool {
+		return !f.silent() && f.power > leadInRange*d.peak && (gated || d.audible(&f, d.peak))
+	})
 }
 
 // judge settles waiting frames. In speech each is settled at once; a start

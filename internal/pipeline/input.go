@@ -62,6 +62,8 @@ type endpointer struct {
 	silence time.Duration
 	// start is set from the start of speech to the endpoint.
 	start *time.Duration
+	// held is how long the endpoint has been due.
+	held time.Duration
 }
 
 func (e *endpointer) label(h Heard, speaking bool) item {
@@ -78,8 +80,12 @@ func (e *endpointer) label(h Heard, speaking bool) item {
 	if !it.inUtterance {
 		return it
 	}
-	switch length := it.end() - *e.start; {
-	case h.Silence >= e.silence, length > longUtterance && h.Silence >= min(e.silence, 200*time.Millisecond):
+	length, held := it.end()-*e.start, e.held
+	due := h.Silence >= e.silence || length > longUtterance && h.Silence >= 200*time.Millisecond
+	switch e.held = 0; {
+	case due && h.MayBeStarting && held < capture.DetectorDelay: // a cut here could behead the next word
+		e.held = held + h.Length
+	case due:
 		it.endpoint, e.start = ledger.EndedBySilence, nil
 	case length > longestUtterance:
 		it.endpoint, e.start = ledger.EndedByLength, nil

@@ -18,6 +18,8 @@ type Heard struct {
 	// Edges holds the starts and ends of speech that have just been found. They lie in earlier audio.
 	Edges   []capture.Edge
 	Silence time.Duration
+	// MayBeStarting means that the end of Silence may prove to be the start of a word.
+	MayBeStarting bool
 	// Paused means that a pause follows. The chunk is empty if that had begun before it.
 	Paused bool
 }
@@ -145,5 +147,7 @@ func (l *Listener) report(c capture.Chunk, edges []capture.Edge) {
 		}
 		l.Recorder.Record(finetime.Now(), e)
 	}
-	l.OnChunk(Heard{Chunk: c, Edges: edges, Silence: l.detector.Silence(), Paused: l.paused})
+	l.OnChunk(Heard{
+		Chunk: c, Edges: edges, Silence: l.detector.Silence(), MayBeStarting: l.detector.MayBeStarting(), Paused: l.paused,
+	})
 }
