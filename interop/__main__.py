@@ -34,12 +34,14 @@ class Check:
 
 
 CLIENT = ("--endpoint", "client")
+REGIONAL = ("--language", "en-US")  # whisper.cpp knows only bare codes
 CHECKS = [
     Check("whisperlive", servers.whisperlive, "whisperlive"),
     Check("whisperlive-client", servers.whisperlive, "whisperlive", flags=CLIENT),
     Check("deepgram", servers.whisperlivekit, "deepgram"),
     Check("deepgram-client", servers.whisperlivekit, "deepgram", flags=CLIENT),
     Check("openai-http", servers.whisperlivekit, "openai-http", "http"),
+    Check("whisper.cpp", servers.whisper_cpp, "openai-http", "http", "/inference", REGIONAL),
     Check("openai-realtime", servers.speech_to_speech, "openai-realtime"),
     Check("openai-realtime-client", servers.speech_to_speech, "openai-realtime", flags=CLIENT),
     Check("custom", servers.speech_to_speech, "custom", path="/v1/realtime"),
@@ -69,6 +71,8 @@ def caption(check: Check, server: servers.Server) -> str:
         *("--server", server.url(check.scheme, check.path), "--dialect", check.dialect),
         *("--archive", str(archive), "--config", str(config), *check.flags),
     )
+    if check.start is servers.whisper_cpp and b"unknown language" in server.log.read_bytes():
+        raise InteropError("the server did not know the language, and decoded with a wrong token")
     errors = word_errors(servers.FIXTURE.with_suffix(".txt").read_text(), heard)
     if errors > ALLOWED_WORD_ERRORS:
         raise InteropError(f"{errors} word errors in {heard!r}")

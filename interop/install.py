@@ -102,29 +102,37 @@ def piper_voice() -> Path:
     return download("rhasspy/piper-voices", model, model + ".json") / model
 
 
-def llama_cpp() -> Path:
-    """Returns llama-server: the one on PATH, or else conda-forge's."""
-    if found := shutil.which("llama-server"):
+def program(name: str, package: str) -> Path:
+    """Returns the program on PATH, or else conda-forge's, each package in a prefix of its own."""
+    if found := shutil.which(name):
         return Path(found)
-    package = "llama.cpp=*=cpu*"
+    project = package.partition("=")[0]
 
     def make(path: Path) -> None:
         if not shutil.which("micromamba"):
-            raise InteropError("llama-server is not on PATH; install llama.cpp, or micromamba")
+            raise InteropError(f"{name} is not on PATH; install {project}, or micromamba")
         run("micromamba", "create", "--yes", "--prefix", path, "--channel", "conda-forge", package)
 
-    return cached("llama.cpp", package, make) / "bin/llama-server"
+    return cached(project, package, make) / "bin" / name
+
+
+def converted(name: str, script: str, repository: str) -> Path:
+    """Returns the file that a script of this folder makes of a model."""
+
+    def make(path: Path) -> None:
+        model = transformers_model(repository)
+        run(converters() / "python", Path(__file__).with_name(script), model, path)
+
+    return cached(name, repository, make)
+
+
+def llama_cpp() -> Path:
+    return program("llama-server", "llama.cpp=*=cpu*")
 
 
 def chat_model() -> Path:
     """Returns SmolLM2-135M-Instruct for llama.cpp."""
-    repository = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-    def make(path: Path) -> None:
-        script = Path(__file__).with_name("to_gguf.py")
-        run(converters() / "python", script, transformers_model(repository), path)
-
-    return cached("smollm2.gguf", repository, make)
+    return converted("smollm2.gguf", "to_gguf.py", "HuggingFaceTB/SmolLM2-135M-Instruct")
 
 
 def speech_to_speech_data() -> Path:

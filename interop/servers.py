@@ -117,6 +117,20 @@ def whisperlivekit(size: str = "base") -> AbstractContextManager[Server]:
     )
 
 
+def whisper_cpp(size: str = "tiny") -> AbstractContextManager[Server]:
+    """Serves /inference. conda-forge's build is slow, so it hears only the first 5 s of a clip."""
+    server = install.program("whisper-server", "whisper.cpp=1.8.3")
+    model = install.converted(f"whisper-{size}.ggml", "to_ggml.py", f"openai/whisper-{size}")
+    return serve(
+        "whisper.cpp",
+        [
+            *(server, "--host", HOST, "--port", "{port}", "--model", model),
+            *("--threads", "2", "--audio-ctx", "256", "--no-gpu"),
+        ],
+        health="/health",
+    )
+
+
 def llama_cpp() -> AbstractContextManager[Server]:
     """Serves /v1/chat/completions, with the model CHAT_MODEL."""
     return serve(
