@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"captions/internal/spacing"
 )
 
 // wordPattern matches a word with the space before it. Each Chinese or Japanese character counts as one.
-var wordPattern = regexp.MustCompile(`\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}]\p{P}*|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+)`)
+var wordPattern = regexp.MustCompile(`\s*(?:[` + spacing.Characters + `]\p{P}*|[^\s` + spacing.Characters + `]+)`)
 
 // splitWords returns pieces that join to text.
 func splitWords(text string) []string { return wordPattern.FindAllString(text, -1) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"captions/internal/spacing"
 	"captions/ledger"
 )
 
@@ -152,6 +153,6 @@ func startsWord(before, token string) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
 	// A token may hold only the first byte of a character; these begin U+3000 to U+9FFF.
 	beginsCharacter := token[0] >= 0xE3 && token[0] <= 0xE9
-	afterCharacter := unicode.In(last, unicode.Han, unicode.Hiragana, unicode.Katakana)
+	afterCharacter := spacing.IsCharacter(last)
 	return first == ' ' || !unicode.IsPunct(first) && (beginsCharacter || afterCharacter)
 }

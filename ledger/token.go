@@ -3,6 +3,8 @@ package ledger
 import (
 	"strings"
 	"unicode"
+
+	"captions/internal/spacing"
 )
 
 // A token is a word of a text, or one character of Chinese or Japanese.
@@ -53,7 +55,7 @@ func wordLength(text string) int {
 }
 
 func countsAlone(r rune) bool {
-	return r > unicode.MaxLatin1 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana))
+	return r > unicode.MaxLatin1 && (r == 'ー' || spacing.IsCharacter(r))
 }
 
 func keyRune(r rune) rune {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"captions/internal/engine/model"
+	"captions/internal/spacing"
 )
 
 // In running speech a phrase gets its final once enough has been heard after it.
@@ -42,7 +43,7 @@ func phraseLength(words []model.Word, heard int64, anywhere bool) int {
 			return n
 		}
 		long := span >= longestPhrase || (anywhere && span >= shortestPhrase)
-		if model.Unspaced(last) { // a cut between characters may halve a word
+		if spacing.Unspaced(last) { // a cut between characters may halve a word
 			long = span >= 2*longestPhrase
 		}
 		if unmarked == 0 && long {

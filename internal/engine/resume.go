@@ -8,6 +8,7 @@ import (
 
 	"captions/asr"
 	"captions/internal/engine/model"
+	"captions/internal/spacing"
 )
 
 // resumeWithin is how soon speech must come to be the rest of what Resume was given.
@@ -25,7 +26,7 @@ func (s *Stream) Resume(earlier asr.Earlier) {
 		text == "" || len(text) > mostLetters || !s.mayWrite(earlier.Language) {
 		return
 	}
-	if first, _ := utf8.DecodeRuneInString(text); !model.Unspaced(first) {
+	if first, _ := utf8.DecodeRuneInString(text); !spacing.Unspaced(first) {
 		text = " " + text
 	}
 	for frame := range slices.Chunk(pcm[len(pcm)%frameSize:], frameSize) {

@@ -5,15 +5,14 @@ import (
 	"strings"
 
 	"captions/internal/engine/model"
+	"captions/internal/spacing"
 	"captions/ledger"
 )
 
 // wordPattern matches a word with the space and the opening marks before it, and the marks after.
 // Each Chinese or Japanese character is a word.
-var wordPattern = regexp.MustCompile(`[^\pL\pN\pM]*(?:[` + characters + `][ー\pM]*|` +
-	`[^\s` + characters + `]+)[^\pL\pN\pM\s\p{Ps}\p{Pi}]*(?:[^\pL\pN\pM]+$)?`)
-
-const characters = `\p{Han}\p{Hiragana}\p{Katakana}`
+var wordPattern = regexp.MustCompile(`[^\pL\pN\pM]*(?:[` + spacing.Characters + `][ー\pM]*|` +
+	`[^\s` + spacing.Characters + `]+)[^\pL\pN\pM\s\p{Ps}\p{Pi}]*(?:[^\pL\pN\pM]+$)?`)
 
 // splitWords returns pieces that join to text.
 func splitWords(text string) []string { return wordPattern.FindAllString(text, -1) }

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"captions/internal/spacing"
 )
 
 // A gap is the kind of punctuation between two words.
@@ -101,10 +103,9 @@ func fold(text string) string {
 
 func isLetter(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
+// unspaced leaves out Tibetan, which marks the end of each syllable.
 func unspaced(r rune) bool {
-	return r > unicode.MaxLatin1 && (r == 'ー' ||
-		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
-			unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+	return r > unicode.MaxLatin1 && (r == 'ー' || spacing.Unspaced(r) && !unicode.Is(unicode.Tibetan, r))
 }
 
 func first(text string) rune {

@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"captions/internal/spacing"
 )
 
 // utterancePause between two cues ends an utterance that has no full stop.
@@ -109,8 +111,7 @@ func joinLines(lines []string) string {
 	var joined strings.Builder
 	for _, text := range lines {
 		text = strings.Join(strings.Fields(text), " ")
-		unspaced := unicode.In(firstRune(text), unicode.Han, unicode.Hiragana, unicode.Katakana)
-		if text != "" && joined.Len() > 0 && !unspaced {
+		if text != "" && joined.Len() > 0 && !spacing.IsCharacter(firstRune(text)) {
 			joined.WriteByte(' ')
 		}
 		joined.WriteString(text)

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"captions/internal/spacing"
 	"captions/ledger"
 )
 
@@ -36,8 +37,6 @@ func (s span) overlap(other span) float64 {
 
 func isLetter(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
-func standsAlone(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) }
-
 // letters returns a text without its case, marks and spaces.
 func letters(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -55,14 +54,14 @@ func divide(text string) []word {
 	var last rune        // the current word's last letter
 	for i, r := range text {
 		before, _ := utf8.DecodeLastRuneInString(text[:i])
-		opens := unicode.IsSpace(before) || standsAlone(last) && unicode.In(r, unicode.Ps, unicode.Pi)
+		opens := unicode.IsSpace(before) || spacing.IsCharacter(last) && unicode.In(r, unicode.Ps, unicode.Pi)
 		if last != 0 && opens {
 			next = i
 		}
 		if !isLetter(r) {
 			continue
 		}
-		if next < 0 && last != 0 && (standsAlone(last) || standsAlone(r)) {
+		if next < 0 && last != 0 && (spacing.IsCharacter(last) || spacing.IsCharacter(r)) {
 			next = i
 		}
 		if next >= 0 {

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"captions/internal/engine/model"
+	"captions/internal/spacing"
 )
 
 // What it costs a reader when a line or a cue breaks at each kind of place.
@@ -117,7 +117,7 @@ func breakCost(all []spokenWord, i int) float64 {
 		return afterSentence
 	case closed > 0:
 		return afterClause
-	case unspacedScript(lastRune(left)) || unspacedScript(firstRune(right)):
+	case spacing.Tight(lastRune(left)) || spacing.Tight(firstRune(right)):
 		return chineseBreakCost(all, i)
 	case !strings.HasSuffix(left, " "): // after a hyphen, or inside a word that is wider than a line
 		return insidePhrase
@@ -167,7 +167,7 @@ func chineseBreakCost(all []spokenWord, i int) float64 {
 		after += all[i+2].text
 	}
 	switch {
-	case strings.HasSuffix(before, " ") && gapBetween(before, after) == "":
+	case strings.HasSuffix(before, " ") && spacing.Between(before, after) == "":
 		return afterClause // a space stands for a comma
 	case chineseWord.MatchString(pair), chineseTrailer.MatchString(after), chineseLeader.MatchString(before):
 		return insidePhrase
@@ -183,11 +183,6 @@ func chineseBreakCost(all []spokenWord, i int) float64 {
 func bare(text string) string {
 	text = strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
 	return strings.ToLower(strings.ReplaceAll(text, "’", "'"))
-}
-
-// unspacedScript is model.Unspaced with the punctuation of such scripts.
-func unspacedScript(r rune) bool {
-	return model.Unspaced(r) || strings.ContainsRune("ー。，、？！：；「」『』（）《》", r)
 }
 
 func firstRune(text string) rune {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"captions/internal/spacing"
 )
 
 const (
@@ -56,7 +58,7 @@ func joinFinals(earlier, next []spokenWord) []spokenWord {
 		return all
 	}
 	last := &all[len(earlier)-1]
-	gap := gapBetween(last.text, next[0].text)
+	gap := spacing.Between(last.text, next[0].text)
 	if next[0].start-last.end >= breath && closure(last.text) == 0 {
 		gap = " " // where words have no spaces, one stands for a comma
 	}

@@ -12,6 +12,7 @@ import (
 
 	"captions/internal/health"
 	"captions/internal/plain"
+	"captions/internal/spacing"
 	"captions/ledger"
 )
 
@@ -209,7 +210,7 @@ func (t *Terminal) addFinal(c *ledger.Caption, names map[string]string) (scrolli
 	if mark != "" || c.Input != t.input {
 		scrolling = t.closeLine()
 	}
-	scrolling = append(scrolling, t.wrap(mark+runOn(t.open, text))...)
+	scrolling = append(scrolling, t.wrap(mark+spacing.Join(t.open, text))...)
 	t.open, t.input = "", c.Input
 	if n := len(scrolling); c.Continues && n > 0 {
 		scrolling, t.open = scrolling[:n-1], scrolling[n-1]
@@ -230,7 +231,7 @@ func (t *Terminal) openLines(names map[string]string) (lines []string) {
 		if mark != "" {
 			lines, head, voice = append(lines, t.wrap(head)...), "", c.Speaker
 		}
-		own := t.wrap(mark + runOn(head, c.Text))
+		own := t.wrap(mark + spacing.Join(head, c.Text))
 		lines, head = append(lines, own[max(0, len(own)-room):]...), ""
 	}
 	lines = append(lines, t.wrap(head)...)

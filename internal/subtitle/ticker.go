@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/rivo/uniseg"
+
+	"captions/internal/spacing"
 )
 
 // A Ticker words the finals of a track for another program's screen, which adds each text to the last.
@@ -42,7 +44,7 @@ func (t *Ticker) Add(u *Update) []Part {
 		case n == len(all) && !c.Continues:
 			part += "\n"
 		case n == len(all):
-			part += gapBetween(part, part)
+			part += spacing.Between(part, part)
 		case strings.HasSuffix(all[n-1].text, " "):
 			part += " "
 		}

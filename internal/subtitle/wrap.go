@@ -8,6 +8,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"captions/internal/plain"
+	"captions/internal/spacing"
 )
 
 // A word is text that no line break divides, with the space after it, if any.
@@ -112,15 +113,7 @@ func join(all []word) string {
 	return strings.TrimSpace(text.String())
 }
 
-// gapBetween returns what joins two texts: a space, unless their script has none.
-func gapBetween(before, after string) string {
-	if before == "" || after == "" || unspacedScript(lastRune(before)) && unspacedScript(firstRune(after)) {
-		return ""
-	}
-	return " "
-}
-
-func runOn(before, after string) string { return before + gapBetween(before, after) + after }
+func runOn(before, after string) string { return spacing.Join(before, after) }
 
 func wrapWords(all []word, columns int) []string {
 	var lines []string

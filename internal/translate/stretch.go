@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/language"
 
 	"captions/internal/plain"
+	"captions/internal/spacing"
 	"captions/ledger"
 )
 
@@ -69,21 +70,12 @@ func (s *stretch) kept() []line {
 func (s *stretch) text() string {
 	var text string
 	for _, l := range s.kept() {
-		before, _ := utf8.DecodeLastRuneInString(text)
-		after, _ := utf8.DecodeRuneInString(l.text)
-		if text != "" && (!unspaced(before) || !unspaced(after)) {
-			text += " "
-		}
-		text += l.text
+		text = spacing.Join(text, l.text)
 	}
 	return text
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(plain.Line(text)), " ") }
-
-func unspaced(r rune) bool {
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) || strings.ContainsRune("，、：；。？！", r)
-}
 
 // sameLanguage reports whether readers of a track can read what is written in a language, script and all.
 // Recognizers name no script, so that of the setting --language counts if it names the same language.

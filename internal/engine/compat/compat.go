@@ -27,6 +27,7 @@ import (
 	"captions/internal/engine/model"
 	"captions/internal/engine/server"
 	"captions/internal/realtimeapi"
+	"captions/internal/spacing"
 )
 
 // Defaults of a Service's limits.
@@ -181,12 +182,10 @@ func readMono(audio capture.Audio, use func(pcm []float32) error) error {
 // following returns text with the space, if any, that it needs after the text before it.
 func following(before, text string) string {
 	last, _ := utf8.DecodeLastRuneInString(before)
-	first, _ := utf8.DecodeRuneInString(text)
-	wideMark := unicode.IsPunct(last) && last >= '、'
-	if before == "" || text == "" || wideMark || model.Unspaced(last) && model.Unspaced(first) {
+	if wideMark := unicode.IsPunct(last) && last >= '、'; wideMark {
 		return text
 	}
-	return " " + text
+	return spacing.Between(before, text) + text
 }
 
 // unmarked returns a word without the space and marks around it.

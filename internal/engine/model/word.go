@@ -34,12 +34,6 @@ func Text(words []Word) string {
 // Spoken is true of what is not a mark or a space.
 func Spoken(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.M) }
 
-// Unspaced is true of scripts that put no spaces between words.
-func Unspaced(r rune) bool {
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
-		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
-}
-
 // Sounds reports whether two words differ only in case and punctuation.
 func (w Word) Sounds(like Word) bool {
 	silent := func(r rune) bool { return !Spoken(r) }

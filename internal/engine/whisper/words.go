@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"captions/internal/engine/model"
+	"captions/internal/spacing"
 )
 
 func tokensOf(words []model.Word) []int {
@@ -70,7 +71,7 @@ func (w *writer) add(token int, text string, probability float32, at place) bool
 		return true // it closes the words given, and begins none
 	}
 	first, _ := utf8.DecodeRuneInString(piece.Text)
-	if len(w.words) == w.said || first == ' ' || model.Unspaced(first) {
+	if len(w.words) == w.said || first == ' ' || spacing.Unspaced(first) {
 		if w.restarted() {
 			return false
 		}

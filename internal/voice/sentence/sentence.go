@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"captions/internal/spacing"
 )
 
 // longest is the runes after which text without a sentence end is cut between words.
@@ -71,7 +73,7 @@ func (s *Splitter) endAt(i int) (end int, known bool) {
 	switch {
 	case end == len(s.text):
 		return 0, false
-	case unicode.In(s.text[end], unicode.Han, unicode.Hiragana, unicode.Katakana) && s.text[i] != '.':
+	case spacing.IsCharacter(s.text[end]) && s.text[i] != '.':
 		return end, true
 	case !unicode.IsSpace(s.text[end]), s.text[i] == '.' && s.abbreviated(i):
 		return 0, true
