@@ -10,7 +10,8 @@ import (
 )
 
 // wordPattern matches a word with the space before it. Each Chinese or Japanese character counts as one.
-var wordPattern = regexp.MustCompile(`\s*(?:[` + spacing.Characters + `]\p{P}*|[^\s` + spacing.Characters + `]+)`)
+var wordPattern = regexp.MustCompile(
+	`\s*(?:[` + spacing.Characters + `]\p{P}*|[^\s` + spacing.Characters + `]+)`)
 
 // splitWords returns pieces that join to text.
 func splitWords(text string) []string { return wordPattern.FindAllString(text, -1) }

@@ -32,7 +32,9 @@ func runWithHiss(t *testing.T, s *script, from, to time.Duration, level float32)
 func TestClientEndpointDoesNotCutIntoTheNextWord(t *testing.T) {
 	const firstEnds = time.Second + wordLength
 	// The endpoint falls due 500 ms into the pause, when only the consonant has been heard.
-	for _, c := range []struct{ pause, consonant time.Duration }{{480 * ms, 60 * ms}, {400 * ms, 150 * ms}, {250 * ms, 280 * ms}} {
+	for _, c := range []struct{ pause, consonant time.Duration }{
+		{480 * ms, 60 * ms}, {400 * ms, 150 * ms}, {250 * ms, 280 * ms},
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := new(script).pause(time.Second).say(1).pause(c.pause+c.consonant+10*ms).say(2, 3).pause(1500 * ms)
 			run := runWithHiss(t, s, firstEnds+c.pause, firstEnds+c.pause+c.consonant, 0.04)
@@ -59,8 +61,10 @@ func TestClientEndpointWaitsOnlyWhileAWordMayBeStarting(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			const ends = time.Second + wordLength
-			run := runWithHiss(t, new(script).pause(time.Second).say(1).pause(3*time.Second), ends+c.from, ends+c.to, c.level)
-			if wait := run.Utterances[0].Final; wait == nil || *wait.SilenceWait < c.want || *wait.SilenceWait > c.want+20 {
+			s := new(script).pause(time.Second).say(1).pause(3 * time.Second)
+			run := runWithHiss(t, s, ends+c.from, ends+c.to, c.level)
+			wait := run.Utterances[0].Final
+			if wait == nil || *wait.SilenceWait < c.want || *wait.SilenceWait > c.want+20 {
 				t.Errorf("%s: final wait %+v, want %v ms of silence", name, wait, c.want)
 			}
 		})

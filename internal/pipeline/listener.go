@@ -148,6 +148,7 @@ func (l *Listener) report(c capture.Chunk, edges []capture.Edge) {
 		l.Recorder.Record(finetime.Now(), e)
 	}
 	l.OnChunk(Heard{
-		Chunk: c, Edges: edges, Silence: l.detector.Silence(), MayBeStarting: l.detector.MayBeStarting(), Paused: l.paused,
+		Chunk: c, Edges: edges, Paused: l.paused,
+		Silence: l.detector.Silence(), MayBeStarting: l.detector.MayBeStarting(),
 	})
 }

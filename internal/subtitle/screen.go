@@ -7,6 +7,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"captions/internal/spacing"
 	"captions/ledger"
 )
 
@@ -210,7 +211,7 @@ func (s *screen) flow(from int) {
 					b.head = before.lines[len(before.lines)-1]
 				}
 			}
-			text := runOn(b.head, b.Text)
+			text := spacing.Join(b.head, b.Text)
 			if b.rtl = RightToLeft(b.Language, text); b.Text != "" {
 				text = subtitleMark(s.names, voice, b.Speaker) + text
 			}

@@ -8,7 +8,6 @@ import (
 	"github.com/rivo/uniseg"
 
 	"captions/internal/plain"
-	"captions/internal/spacing"
 )
 
 // A word is text that no line break divides, with the space after it, if any.
@@ -112,8 +111,6 @@ func join(all []word) string {
 	}
 	return strings.TrimSpace(text.String())
 }
-
-func runOn(before, after string) string { return spacing.Join(before, after) }
 
 func wrapWords(all []word, columns int) []string {
 	var lines []string
