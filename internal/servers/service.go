@@ -20,7 +20,7 @@ func Service(
 			"give its address, such as %s://127.0.0.1:PORT", name, target.Kind)
 	}
 	if target.URL, err = transport.ParseURL(s.Address); err != nil {
-		return nil, fmt.Errorf("--%s-server: %w", name, err)
+		return nil, fmt.Errorf("--%s-server must be a whole address, such as %s://127.0.0.1:PORT", name, target.Kind)
 	}
 	key := strings.TrimSpace(os.Getenv(cmp.Or(s.KeyEnv, settings.ServiceKeyVariable(name))))
 	switch {

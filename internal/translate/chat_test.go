@@ -116,6 +116,10 @@ func TestSettings(t *testing.T) {
 			t.Errorf("--translate %s was taken", bad)
 		}
 	}
+	bare := with(t, "translate", "de", "translate-server", "localhost:8080")
+	if err := Check(bare); err == nil || !strings.Contains(err.Error(), "such as http://") {
+		t.Errorf("an address with no scheme: %v", err)
+	}
 	if err := Check(with(t, "translate", "en,de")); err == nil || !strings.Contains(err.Error(), "--translate-server") {
 		t.Errorf("German with no server: %v", err)
 	}
