@@ -86,7 +86,7 @@ func running(in mergedInput) bool { return in.end == nil }
 // ending returns what the talk says when an input has ended: a note, or after the last its own end.
 func (m *merger) ending(ended *mergedInput) ledger.Event {
 	if slices.ContainsFunc(m.inputs, running) {
-		note := &ledger.Note{Kind: ledger.NoteDevice, Text: ended.name + " has ended"}
+		note := &ledger.Note{Kind: ledger.NoteDevice, Text: "this input has ended"} // the update names it
 		return ledger.Event{Type: ledger.TypeNote, T: m.now, Note: note}
 	}
 	var end ledger.End

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"captions/internal/health"
@@ -209,12 +210,15 @@ func (s *status) add(u *subtitle.Update) {
 	switch e := &u.Event; e.Type {
 	case ledger.TypeHeader:
 		s.Input, s.Server, s.Model = e.Header.Input.Name, e.Header.Server, e.Header.Model
+		if talk := e.Header.Talk; talk != nil {
+			s.Input = strings.Join(talk.Names(), ", ")
+		}
 		limit, _ := time.ParseDuration(e.Header.Effective("max-lag")) // without one, the page draws no gauge
 		s.MaxLag = ledger.ToMicros(limit).Millis()
 	case ledger.TypeConnect:
 		s.Server = e.Connection.Server
 	case ledger.TypeNote:
-		s.notify(e.Note.Text)
+		s.notify(ledger.OfInput(u.Input, e.Note.Text))
 	case ledger.TypeEnd:
 		s.Banner = nil
 		if ending := health.EndingAt(e.T.Duration(), e.End); ending.Status != health.Finished {
