@@ -20,6 +20,8 @@ type Entry struct {
 	// Continues means that the next entry belongs on its line, if the same voice says it.
 	Continues bool `json:"continues,omitempty"`
 	Edited    bool `json:"edited,omitempty"`
+	// Verbatim means that it repeats the original, which was in the track's language.
+	Verbatim bool `json:"verbatim,omitempty"`
 	// Revision is the talk's when the entry last changed.
 	Revision int `json:"revision"`
 }
@@ -120,7 +122,8 @@ func (t *Talk) set(c *ledger.Caption, translation *ledger.Translation) {
 	r := t.record(c.Track, c.Utterance)
 	t.revise(r, Entry{
 		Text: text, Speaker: c.Speaker, Language: c.Language, Continues: c.Continues,
-		Edited: c.Edited || translation != nil && translation.Revised,
+		Edited:   c.Edited || translation != nil && translation.Revised,
+		Verbatim: translation != nil && translation.Verbatim,
 	})
 	switch {
 	case c.Track != "":
@@ -195,7 +198,7 @@ func (t *Talk) spoken(track string, utterance int) *ledger.Utterance {
 		}
 		if said := original.said; said != nil && said.Input == u.Input {
 			u.Audio.Start, u.Speech = min(u.Audio.Start, said.Audio.Start), appendSpeech(u.Speech, said)
-			if r.translation != nil && r.translation.Verbatim {
+			if r.Verbatim {
 				u.Words = append(u.Words, said.Words...)
 			}
 		}

@@ -69,7 +69,7 @@ func (d *document) bilingual() []byte {
 	for _, track := range d.talk.Tracks() {
 		for _, r := range d.talk.tracks[track] {
 			u := d.talk.spoken(track, r.Utterance)
-			if u == nil || r.Text == "" || r.translation != nil && r.translation.Verbatim {
+			if u == nil || r.Text == "" || r.Verbatim {
 				continue
 			}
 			var covered []*cue

@@ -87,6 +87,22 @@ func TestReaderSeesACutSentenceAsOne(t *testing.T) {
 	expect(t, page, `document.getElementById("talk").textContent`, "And so on. 我们走吧。")
 }
 
+func TestWordsInTheTracksLanguageAreShownAndSaidOnce(t *testing.T) {
+	page := testbrowser.Open(testbrowser.MayLoseServer(t), "about:blank")
+	e := begin(t, "127.0.0.1:0", Options{}, "en")
+	e.say("", "Hallo.", "en", "Hello.")
+	page.Go(e.URL + "read?track=both")
+	await(page, texts("#talk p"), "Hallo.|Hello.")
+	e.say("", "Thanks.")
+	same := &ledger.Translation{Track: "en", First: 2, Last: 2, Text: "Thanks.", Verbatim: true}
+	e.add(ledger.Event{Type: ledger.TypeTranslation, Translation: same}, same.Caption())
+	e.say("", "Ja.", "en", "Yes.")
+	await(page, texts("#talk p"), "Hallo.|Hello.|Thanks.|Ja.|Yes.")
+	await(page, texts("#spoken p"), "Thanks.|Ja.|Yes.")
+	page.Go(e.URL + "read?track=en")
+	await(page, texts("#talk p"), "Hello.|Thanks.|Yes.")
+}
+
 func TestReaderFollowsTheLiveEdgeUnlessScrolledBack(t *testing.T) {
 	atEachSize(t, func(page *testbrowser.Page) {
 		const place = `Math.round(document.querySelectorAll(".text")[50].getBoundingClientRect().top / 3)`

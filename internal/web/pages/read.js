@@ -45,7 +45,7 @@ const talk = new Talk({
     connected = true;
     setState(message?.state ?? "starting");
     offerTracks();
-    unsaid?.push(...fresh.filter((line) => talk.tracks.includes(line.track)));
+    unsaid?.push(...fresh.filter((line) => talk.shows(line)));
     if (message?.more) return;
     announce(unsaid ?? []);
     unsaid = [];

@@ -37,6 +37,11 @@ export class Talk {
     return this.view.tracks(this.translations);
   }
 
+  // shows reports whether a line is on the page. Beside the original, one that only repeats it is not.
+  shows(line, tracks = this.tracks) {
+    return tracks.includes(line.track) && !(line.verbatim && tracks.includes(""));
+  }
+
   // name returns what to call a voice, in the page's language unless it was given a name.
   name(label, run = this.run) {
     const { name } = run.speakers.find((speaker) => speaker.label === label);
@@ -113,7 +118,7 @@ export class Talk {
     let { speaker, continues, awaiting } = run.rows[from - 1]?.leaves ?? {};
     for (const row of run.rows.slice(from)) {
       const lineOf = (track) => [row.partials.get(track) ?? row.finals.get(track)].find((line) => line?.text);
-      const lines = tracks.map(lineOf).filter(Boolean);
+      const lines = tracks.map(lineOf).filter((line) => line && this.shows(line, tracks));
       const parts = lines.map(({ track, text, language, rtl, edited }) => {
         const kind = `text${row.partials.has(track) ? " partial" : ""}${track === tracks[0] ? "" : " second"}`;
         return { kind, text, language, rtl, edited };
