@@ -58,3 +58,32 @@ func TestHardSpeech(t *testing.T) {
 		s.Close()
 	}
 }
+
+// With nothing before it, Whisper takes this for the middle of a sentence.
+func TestSpeechFromTheFirstSample(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs the real recognizer")
+	}
+	e, err := Load(t.Context(), Config{Model: "base", Threads: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Close()
+	var got asr.Result
+	s, err := e.NewStream(StreamConfig{
+		Language: "en", MinSpeech: 96 * ms, SpeechPad: 384 * ms, EndpointSilence: time.Second,
+		Wait: true, FinalsOnly: true,
+	}, func(r asr.Result) { got = r }, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	pcm, _ := fixture(t, "pause", 1)
+	s.Feed(pcm[samples(520*ms):samples(2770*ms)])
+	if err := s.Flush(); err != nil || !strings.HasPrefix(got.Text, "When the rain") {
+		t.Fatalf("got %q, %v", got.Text, err)
+	}
+	if start := got.Words.All()[1].Start.Duration(); start > 250*ms {
+		t.Errorf("the second word begins at %v, as if the silence before the first were audio", start)
+	}
+}

@@ -66,6 +66,7 @@ type fakeDecoder struct {
 	mu      sync.Mutex
 	err     error
 	windows []window
+	leads   []time.Duration
 	rushed  int
 }
 
@@ -92,6 +93,7 @@ func (d *fakeDecoder) Transcribe(ctx context.Context, r model.Request) (model.Tr
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.windows = append(d.windows, window{length(r.Clips), r.Open, ctx.Err() != nil})
+	d.leads = append(d.leads, duration(r.Lead))
 	if r.Rushed {
 		d.rushed++
 	}

@@ -62,7 +62,7 @@ func (s *Stream) request(p *pass, start, end int64) model.Request {
 		draft = s.history.ahead
 	}
 	return model.Request{
-		Clips: u.clips(start, end, pause), Draft: draft, Rushed: p.rushed,
+		Clips: u.clips(start, end, pause), Lead: u.lead(start), Draft: draft, Rushed: p.rushed,
 		Language: cmp.Or(s.choice.code, s.belief.code), Among: s.choice.among,
 	}
 }
@@ -72,6 +72,9 @@ func (s *Stream) withHistory(r model.Request, least time.Duration) model.Request
 	if s.pace.economy < speechOnly && s.history.language == r.Language {
 		h := s.history.last(least)
 		r.Clips, r.Said = slices.Concat(h.clips, r.Clips), slices.Concat(h.words, r.Said)
+		if len(h.clips) > 0 {
+			r.Lead = 0
+		}
 	}
 	return r
 }

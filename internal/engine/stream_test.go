@@ -40,6 +40,20 @@ func TestFinalIsDecodedDuringTheSilenceWait(t *testing.T) {
 	}
 }
 
+func TestSpeechAtTheVeryStartIsHeardAfterSilence(t *testing.T) {
+	for pause, want := range map[time.Duration]time.Duration{0: leastLead, 128 * ms: leastLead - 128*ms, 960 * ms: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			d := new(fakeDecoder)
+			r := newRig(t, StreamConfig{SpeechPad: 384 * ms, FinalsOnly: true}, parts{decoder: d})
+			r.play(new(script).pause(pause).say(3).pcm)
+			r.flush(t)
+			if !slices.Equal(d.leads, []time.Duration{want}) || r.text() != "0 1 2" {
+				t.Errorf("after %v: %q was heard after %v, want %v", pause, r.text(), d.leads, want)
+			}
+		})
+	}
+}
+
 func TestFirstPartialAccountsForItsWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, StreamConfig{}, parts{decoder: &fakeDecoder{fixed: 30 * ms}})

@@ -138,7 +138,7 @@ func (s *Stream) translate(ctx context.Context, p *pass) (outcome, error) {
 	for from := u.Start; from < p.end; {
 		r := model.Request{
 			Clips: u.clips(from, p.end, longestPause), Translate: true, Listen: true, Rethink: rethink,
-			Language: s.choice.code, Among: s.choice.among,
+			Lead: u.lead(from), Language: s.choice.code, Among: s.choice.among,
 		}
 		t, err := attempt(r)
 		if err == nil && derailed(t) { // it was guessing, and any change in what it hears may settle that

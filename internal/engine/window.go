@@ -36,6 +36,8 @@ const (
 	runUp = 600 * time.Millisecond
 	// A final cut for length hears this much beyond the cut.
 	lookAhead = 1500 * time.Millisecond
+	// An utterance is heard after this much at least. More silence makes Whisper invent words.
+	leastLead = 200 * time.Millisecond
 	// Longer pauses are shortened, as Whisper stops at them.
 	longestPause  = 640 * time.Millisecond
 	shortestPause = 128 * time.Millisecond
@@ -68,6 +70,15 @@ func (r recording) clips(start, end int64, pause time.Duration) []model.Clip {
 	}
 	take(min(end, quietFrom+margin))
 	return clips
+}
+
+// lead returns the silence that a window from a position needs in front. Whisper often leaves out a word at the
+// very start of a window, where it lies if speech begins with the stream, or just after a flush.
+func (u *utterance) lead(start int64) int64 {
+	if u.continues || start > u.Start {
+		return 0
+	}
+	return max(0, samples(leastLead)-(u.speechStart-u.Start))
 }
 
 // lastWords finds where the words from a position on begin: the number of the

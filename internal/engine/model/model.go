@@ -72,6 +72,8 @@ type Request struct {
 	Said   []Word // the audio is known to begin with them
 	Draft  []Word // a guess at the words that follow Said, which saves time and wins close calls
 
+	Lead int64 // samples of silence to hear before the clips, in which no word is placed
+
 	Open    bool // the audio stops in mid-speech, so the text should too
 	Rethink int  // how many doubtful tokens may have their rivals tried
 	Digits  bool // write numbers digit by digit

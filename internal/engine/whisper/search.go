@@ -62,7 +62,11 @@ type search struct {
 	prefix  []int
 	limit   int   // tokens, the prefix included
 	fed     []int // those whose keys and values the network may still hold
+	lead    int   // frames of silence before the request's clips
 }
+
+// attention counts its frames from the start of the request's clips.
+func (s *search) attention(index int) []float32 { return s.network.attention(index)[s.lead:] }
 
 // run decodes greedily, and then tries the closest rivals. That finds much of
 // what a beam search would, in a few steps where a beam takes one for each token.

@@ -37,6 +37,9 @@ func (m *Model) NewDecoder(prompt string) (model.Decoder, error) {
 // come near it; English needs 5.
 const tokensPerSecond = 30
 
+// nowhere is a position that no stream has, so that the spectrogram takes no audio for the silence put there.
+const nowhere = -model.Step << 40
+
 // Transcribe decodes one window. It stops early, with ctx's error, when ctx ends.
 func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transcript, error) {
 	n := m.borrow()
@@ -55,7 +58,8 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 	if !m.Speaks(t.Language) { // a newer model, which made the finals, may know more
 		t.Language = ""
 	}
-	if err := n.encode(ctx, encoder, &m.spectrogram, r.Clips, silence); err != nil {
+	lead := model.Clip{Start: nowhere, PCM: make([]float32, r.Lead)}
+	if err := n.encode(ctx, encoder, &m.spectrogram, append([]model.Clip{lead}, r.Clips...), silence); err != nil {
 		return t, err
 	}
 	if r.Listen || t.Language == "" {
@@ -82,7 +86,7 @@ func (m *decoder) Transcribe(ctx context.Context, r model.Request) (model.Transc
 	prefix = slices.Concat(prefix, m.task(task, t.Language), tokensOf(r.Said))
 
 	limit := min(m.TargetPositions, len(prefix)+8+tokensPerSecond*frames*model.Step/model.SampleRate)
-	s := search{network: n, request: r, prefix: prefix, limit: limit}
+	s := search{network: n, request: r, prefix: prefix, limit: limit, lead: framesOf(lead)}
 	best, err := s.run(ctx)
 	if err != nil {
 		return t, err
