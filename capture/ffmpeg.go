@@ -23,6 +23,9 @@ const maxFFmpegMessage = 400
 // believed to jump. Beyond it, ffmpeg takes the clock to have been reset.
 const longestJump = "600"
 
+// EncoderPadding is the most by which compressing audio is taken to lengthen it.
+const EncoderPadding = 500 * time.Millisecond
+
 // selfContained lists ffmpeg's readers that open no other file, as those of playlists do.
 const selfContained = "aac,ac3,aiff,amr,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 
@@ -48,8 +51,12 @@ func (f *File) openWithFFmpeg(stream io.Reader, head []byte, found content) erro
 	if err := f.chooseTrack(contents.audioTracks()); err != nil {
 		return err
 	}
-	if f.path != "" {
-		f.claimed = time.Duration(min(contents.Format.Duration, math.MaxInt32) * float64(time.Second))
+	if f.path != "" && !contents.guessed {
+		stated := func(s float64) time.Duration { return time.Duration(min(s, math.MaxInt32) * float64(time.Second)) }
+		f.claimed = stated(contents.Format.Duration)
+		if len(contents.Streams) == 1 { // else it may be the length of another
+			f.promised = f.claimed - stated(max(0, contents.Format.Start))
+		}
 	}
 	filter := "aresample=async=1" // fills a jump of the clock with silence
 	start, known := f.trackStart(contents, head)
@@ -138,6 +145,12 @@ func (f *File) ffmpegOutcome(exit error, log io.ReaderAt) error {
 		return fmt.Errorf("ffmpeg found no audio in this %s: %q", f.foreign, message)
 	case message != "":
 		f.warn("ffmpeg reports damage: %q", message)
+	}
+	if f.consumed > 0 { // ffmpeg often says nothing of an MP3 that was cut short
+		if present := durationOf(f.framesIn(f.consumed), f.format.Rate); present < f.promised-EncoderPadding {
+			f.warn("truncated: the header promises %.1f s, but %.1f s are present",
+				f.promised.Seconds(), present.Seconds())
+		}
 	}
 	return nil
 }

@@ -54,6 +54,7 @@ type File struct {
 	channel   int // 0 for all
 	length    time.Duration
 	claimed   time.Duration // by a container that ffmpeg reads
+	promised  time.Duration // likewise, if the claim is for the audio alone
 	untrusted bool
 	pipe      bool
 	raw       bool
@@ -213,7 +214,7 @@ func (f *File) Encoding() string {
 // Length returns how long the audio lasts, or 0 if that is unknown.
 func (f *File) Length() time.Duration { return f.length }
 
-// ClaimedLength is Length or, failing that, what the container says. That may be an estimate.
+// ClaimedLength is Length or, failing that, what the container states, if it does.
 func (f *File) ClaimedLength() time.Duration { return cmp.Or(f.length, f.claimed) }
 
 // IsPipe reports whether the input is a pipe or device, whose reads may wait

@@ -21,6 +21,8 @@ type container struct {
 	Packets []struct {
 		Time float64 `json:"pts_time,string"`
 	}
+	// guessed is set if Duration comes from the first frames' bit rate, which may be out many times over.
+	guessed bool
 }
 
 type track struct {
@@ -32,13 +34,15 @@ type track struct {
 // probe returns an empty container if ffprobe is missing or fails. Whether the
 // input can be read is for ffmpeg to say.
 func (f *File) probe(head []byte, args ...string) container {
-	args = slices.Concat(f.inputArgs(), []string{"-of", "json"}, args)
+	args = slices.Concat(f.inputArgs(), []string{"-v", "warning", "-of", "json"}, args)
 	cmd := exec.CommandContext(context.Background(), "ffprobe", args...)
-	cmd.Stdin = bytes.NewReader(head)
+	var remarks bytes.Buffer
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(head), &remarks
 	var c container
 	if out, err := cmd.Output(); err != nil || json.Unmarshal(out, &c) != nil {
 		return container{}
 	}
+	c.guessed = strings.Contains(remarks.String(), "Estimating duration from bitrate")
 	return c
 }
 

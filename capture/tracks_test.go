@@ -123,6 +123,29 @@ func TestTheDefaultTrackIsTakenUnlessAnotherIsNamed(t *testing.T) {
 	}
 }
 
+func TestAGuessedLengthIsNotClaimed(t *testing.T) {
+	// The silence has a far lower bit rate than the speech.
+	f := bothWays(t, ffmpegFile(t, "a.aac", "-i "+speechFixture+" -af adelay=8000 -q:a 1"), FileConfig{})[0]
+	if readAll(t, f); f.ClaimedLength() != 0 || len(f.Warnings()) > 0 {
+		t.Errorf("it claims %v, and warns of %q", f.ClaimedLength(), f.Warnings())
+	}
+}
+
+func TestAnMP3ThatWasCutShortSaysSo(t *testing.T) {
+	path := ffmpegFile(t, "a.mp3", "-i "+speechFixture)
+	for _, cut := range []bool{false, true} {
+		if cut {
+			if err := os.Truncate(path, 12000); err != nil {
+				t.Fatal(err)
+			}
+		}
+		f := bothWays(t, path, FileConfig{})[0]
+		if readAll(t, f); strings.Contains(fmt.Sprint(f.Warnings()), "truncated") != cut {
+			t.Errorf("cut: %v; warnings: %q", cut, f.Warnings())
+		}
+	}
+}
+
 func TestOneChannelOfAFile(t *testing.T) {
 	channels := [][]float32{{0.5, 0.5}, {0.25, -0.25}, {0, 0}, {-0.5, 0.5}}
 	path := writeFile(t, wavOf(Format{Rate, 4}, []float32{0.5, 0.25, 0, -0.5, 0.5, -0.25, 0, 0.5}))
