@@ -126,7 +126,11 @@ func (s *Server) authorize(route Route, r *http.Request) *Refusal {
 		return &Refusal{http.StatusForbidden, RefusedOrigin,
 			"this page's origin is not allowed; start the server with --allow-origin"}
 	}
-	token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.URL.Query().Get("token"))
+	token := r.Header.Get("Authorization")
+	if scheme, rest, found := strings.Cut(token, " "); found && strings.EqualFold(scheme, "Bearer") {
+		token = rest
+	}
+	token = cmp.Or(token, r.URL.Query().Get("token"))
 	if route.Token != nil {
 		token = cmp.Or(route.Token(r), token)
 	}
