@@ -36,6 +36,7 @@ type fakeStream struct {
 	watcher  engine.Watcher
 	patience time.Duration
 	closed   chan struct{}
+	hanging  chan struct{}
 
 	mu                  sync.Mutex
 	position, from, end time.Duration
@@ -62,6 +63,10 @@ func (s *fakeStream) Idle() bool {
 
 func (s *fakeStream) Feed(pcm []float32) {
 	if s.cfg.Prompt == "hang" {
+		select {
+		case s.hanging <- struct{}{}:
+		default:
+		}
 		<-s.closed
 		return
 	}
@@ -126,7 +131,7 @@ func start(t *testing.T, adjust ...func(*Service)) *rig {
 	r := &rig{opened: make(chan *fakeStream, 100)}
 	fake := Model{Info: engine.Info{Model: "fake"}}
 	fake.NewStream = func(cfg engine.StreamConfig, _ func(asr.Result), notify func(asr.Note)) (Stream, error) {
-		s := &fakeStream{cfg: cfg, notify: notify, closed: make(chan struct{})}
+		s := &fakeStream{cfg: cfg, notify: notify, closed: make(chan struct{}), hanging: make(chan struct{}, 1)}
 		r.newest.Store(s)
 		r.opened <- s
 		return s, engine.CheckLanguage(cfg.Language)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -43,8 +45,25 @@ var shuttingDown = &fault{
 	transport.CloseGoingAway,
 }
 
+// cutShort ends a stream whose last speech was not decoded in time. With shuttingDown, nothing is missing.
+var cutShort = &fault{
+	http.StatusServiceUnavailable, "speech_not_decoded", "",
+	"the server shut down before it had decoded all the audio; send again what came after the last text",
+	transport.CloseGoingAway,
+}
+
 // noEffect is the warning for an option that the recognizer does not have.
 func noEffect(name string) string { return fmt.Sprintf("%+.64q has no effect on this server", name) }
+
+// unusedParameters warns of a query's parameters, on a route that takes its options elsewhere.
+func unusedParameters(r *http.Request, used ...string) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(r.URL.Query())) {
+		if name != "token" && name != "model" && !slices.Contains(used, name) && len(warnings) < maxFields {
+			warnings = append(warnings, "in the URL, "+noEffect(name))
+		}
+	}
+	return warnings
+}
 
 // told is an error that the client has had already.
 type told struct{ reason error }

@@ -47,6 +47,7 @@ func (s *Service) file(c *server.Client, w http.ResponseWriter, r *http.Request)
 	if err != nil {
 		return err
 	}
+	options.warnings = append(options.warnings, unusedParameters(r)...)
 	if m.Warning != "" {
 		options.warnings = append(options.warnings, m.Warning)
 	}
@@ -113,12 +114,13 @@ func (s *Service) recognize(
 	tooLong := &fault{status: http.StatusRequestEntityTooLarge, code: "audio_too_long", param: "file",
 		text: fmt.Sprintf("the audio is longer than %v; split it, or raise the server's --max-audio",
 			s.MaxAudio)}
-	if audio.ClaimedLength() > s.MaxAudio {
+	longest := s.MaxAudio + capture.EncoderPadding // so that audio split at the limit passes
+	if audio.ClaimedLength() > longest {
 		return 0, nil, tooLong
 	}
 	var samples int64
 	err = readMono(audio, func(pcm []float32) error {
-		if samples += int64(len(pcm)); length(samples) > s.MaxAudio {
+		if samples += int64(len(pcm)); length(samples) > longest {
 			return tooLong
 		}
 		stream.Feed(pcm)

@@ -3,6 +3,7 @@ package compat
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"mime/multipart"
 	"net/http"
@@ -114,6 +115,17 @@ func TestFileOptionsAreHonouredOrReported(t *testing.T) {
 	}
 }
 
+func TestOptionsInTheURLAreReported(t *testing.T) {
+	r, want := start(t), `["in the URL, \"language\" has no effect on this server"]`
+	request := r.request(t.Context(), transcriptions+"?language=fr", wav(sound(16000, 100)))
+	request.Header.Set("Authorization", "bearer "+token) // the scheme's case is free
+	if a := ask(request); gjson.Get(a.body, "warnings").Raw != want {
+		t.Errorf("got %s", a.body)
+	}
+	expect(r.dial(t, "/v1/realtime?intent=transcription&model=any&language=fr"),
+		func(data json.RawMessage) string { return gjson.GetBytes(data, "warnings").Raw }, want)
+}
+
 func TestFileRefusals(t *testing.T) {
 	r, file := start(t), wav(sound(16000, 100))
 	r.post(t, nil, "model=whisper-1").mustRefuse(t, 400, "invalid_value", `named "file"`)
@@ -215,6 +227,9 @@ func TestLengthOfCompressedAudioIsLimited(t *testing.T) {
 	r, long := start(t), sound(16000, 25000)
 	r.post(t, encode(t, long, "a.flac"), "prompt=hang").mustRefuse(t, 413, "audio_too_long", "20s")
 	r.post(t, encode(t, long, "unsaid.webm", "-live", "1")).mustRefuse(t, 413, "audio_too_long", "20s")
+	if a := r.post(t, encode(t, sound(16000, 20000), "just.mp3")); a.status != http.StatusOK {
+		t.Errorf("audio as long as the limit gave %s", a.body)
+	}
 }
 
 func TestUploadCannotNameAnotherFile(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/zaf/g711"
@@ -176,6 +177,18 @@ func TestListenFinishesItsPhraseAtShutdown(t *testing.T) {
 	r.shutDown()
 	expect(p, listened, "0.0-0.3 word0 is_final speech_final", "Metadata 0.3",
 		"Error server_shutting_down", "close 1001")
+}
+
+func TestAStreamThatOutlastsAShutdownIsToldOfItsLoss(t *testing.T) {
+	r := start(t, func(s *Service) { s.Server.Drain = 2 * time.Second })
+	p := r.dial(t, rawListen+"&keyterm=hang")
+	p.play(asr.S16(sound(16000, 0, 300)))
+	<-r.newest.Load().hanging
+	r.shutDown()
+	// A stalled machine cuts it off first.
+	if m, err := p.conn.Receive(); err == nil && !strings.Contains(string(m.Data), "speech_not_decoded") {
+		t.Errorf("got %s", m.Data)
+	}
 }
 
 func TestAClientThatLeavesASocketCancelsItsWork(t *testing.T) {

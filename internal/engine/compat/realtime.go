@@ -74,7 +74,7 @@ func (s *Service) realtime(c *server.Client, w http.ResponseWriter, r *http.Requ
 	if t.beta && r.URL.Query().Get("intent") == "transcription" {
 		greeting = realtimeapi.BetaPrefix + greeting
 	}
-	t.describe(greeting, nil)
+	t.describe(greeting, unusedParameters(r, "intent"))
 	return t.serve(t)
 }
 

@@ -156,7 +156,7 @@ func (k *socket) serve(f format) error {
 		k.conn.Close()
 	}()
 	defer context.AfterFunc(k.client.Context(), func() {
-		k.stop(shuttingDown)
+		k.stop(cutShort)
 		time.AfterFunc(closeWait, func() { k.conn.Close() }) // a write may be stuck
 	})()
 	messages := make(chan transport.Message, readAhead)
