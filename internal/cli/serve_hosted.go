@@ -20,11 +20,11 @@ func addHostedRoutes(cmd *cobra.Command, s *server.Server) *hostedRoutes {
 	flags := cmd.Flags()
 	flags.IntVar(&h.MaxUpload, "max-upload", compat.DefaultMaxUpload, "largest upload of a file, in bytes")
 	durationFlag(cmd, &h.MaxAudio, "max-audio", "longest audio in an uploaded file")
-	flags.IntVar(&h.MaxFiles, "max-files", compat.DefaultMaxFiles, "most uploaded files at once")
+	flags.IntVar(&s.MaxFiles, "max-files", server.DefaultMaxFiles, "most uploaded files at once")
 	flags.StringVar(&h.translateModel, "translate-model", "",
 		"model for /v1/audio/translations, such as small (default: --model)")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if h.MaxUpload < 1 || h.MaxAudio <= 0 || h.MaxFiles < 1 {
+		if h.MaxUpload < 1 || h.MaxAudio <= 0 || s.MaxFiles < 1 {
 			return usagef("give a --max-upload, --max-audio and --max-files above 0")
 		}
 		return nil

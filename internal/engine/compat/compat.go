@@ -14,7 +14,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -34,7 +33,6 @@ import (
 const (
 	DefaultMaxUpload = 100 << 20
 	DefaultMaxAudio  = 4 * time.Hour
-	DefaultMaxFiles  = 8
 )
 
 // A Stream is what the routes need of an engine.Stream.
@@ -58,12 +56,9 @@ type Service struct {
 	Server *server.Server
 	// Translator has no NewStream if nothing can translate.
 	Transcriber, Translator Model
-	// Limits on a file's bytes and length, and on files at once.
+	// Limits on a file's bytes and length.
 	MaxUpload int
 	MaxAudio  time.Duration
-	MaxFiles  int
-
-	files atomic.Int64
 }
 
 // Routes returns the routes for Server.Routes.

@@ -140,8 +140,9 @@ func start(t *testing.T, adjust ...func(*Service)) *rig {
 		Server: &server.Server{Token: token, Drain: time.Minute, Defaults: engine.StreamConfig{
 			Language: "de", EndpointAuto: true, SpeechPad: 200 * ms, MinSpeech: 96 * ms,
 		}},
-		Transcriber: fake, MaxUpload: 1 << 20, MaxAudio: 20 * time.Second, MaxFiles: DefaultMaxFiles,
+		Transcriber: fake, MaxUpload: 1 << 20, MaxAudio: 20 * time.Second,
 	}
+	s.Server.Recognizer = watched{Model: fake} // the metrics name it
 	for _, change := range adjust {
 		change(s)
 	}

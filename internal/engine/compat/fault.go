@@ -98,6 +98,10 @@ func refusing(write faultWriter) func(http.ResponseWriter, server.Refusal) {
 		if refused.Reason == server.RefusedToken {
 			f.code, f.text = "invalid_api_key", "the key is missing or wrong; give the server's token as the API key"
 		}
+		if refused.Reason == server.RefusedFiles {
+			f.code = "rate_limit_exceeded"
+			w.Header().Set("Retry-After", "1")
+		}
 		write(w, f)
 	}
 }

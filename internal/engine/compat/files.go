@@ -26,20 +26,13 @@ func (s *Service) file(c *server.Client, w http.ResponseWriter, r *http.Request)
 			return invalid("model", "model %s cannot translate; %s", s.Transcriber.Info.Model, translatorRemedy)
 		}
 	}
-	defer s.files.Add(-1)
-	if s.files.Add(1) > int64(s.MaxFiles) {
-		w.Header().Set("Retry-After", "1")
-		return &fault{status: http.StatusTooManyRequests, code: "rate_limit_exceeded", text: fmt.Sprintf(
-			"the server is at its limit of %d files at once; try later, or raise its --max-files", s.MaxFiles)}
-	}
-
 	spool, err := os.CreateTemp("", "captions-upload-*")
 	if err != nil {
 		return cannotStore
 	}
 	defer os.Remove(spool.Name())
 	defer spool.Close()
-	fields, err := s.receive(w, r, spool)
+	fields, err := s.receive(c.Context(), w, r, spool)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
 	"captions/internal/engine"
@@ -180,13 +182,78 @@ func TestFilesAtOnceAndClientsThatLeave(t *testing.T) {
 			t.Errorf("uploads are left behind: %v", left)
 		}
 	})
-	r, file := start(t, func(s *Service) { s.MaxFiles = 1 }), wav(sound(16000, 100))
+	r, file := start(t, func(s *Service) { s.Server.MaxFiles = 1 }), wav(sound(16000, 100))
 	ctx, leave := context.WithCancel(t.Context())
 	go ask(r.request(ctx, transcriptions, file, "prompt=hang"))
 	stream := <-r.opened
 	r.post(t, file).mustRefuse(t, 429, "rate_limit_exceeded", "--max-files")
+	r.awaitMetric(t, `refusals_total{reason="files"} 1`)
 	leave()
 	<-stream.closed
+}
+
+func (r *rig) awaitMetric(t *testing.T, line string) {
+	t.Helper()
+	for began := time.Now(); ; time.Sleep(10 * ms) {
+		request := r.request(t.Context(), "/metrics", nil)
+		request.Method = http.MethodGet
+		if a := ask(request); strings.Contains(a.body, line) {
+			return
+		} else if time.Since(began) > time.Minute {
+			t.Fatalf("no %s in %s", line, a.body)
+		}
+	}
+}
+
+func TestARoutesPanicIsLogged(t *testing.T) {
+	var log bytes.Buffer
+	t.Cleanup(func() { // after the server's
+		if !strings.Contains(log.String(), "panic serving") {
+			t.Errorf("the log is %q", &log)
+		}
+	})
+	start(t, func(s *Service) {
+		s.Server.Log = zerolog.New(zerolog.SyncWriter(&log)).Level(zerolog.InfoLevel)
+		s.Transcriber.NewStream = nil
+	}).post(t, wav(talk(16000)))
+}
+
+func TestUploadsThatStopHalfWay(t *testing.T) {
+	var log bytes.Buffer
+	t.Cleanup(func() { // after the server's
+		if !strings.Contains(log.String(), `"reason":"moved"`) {
+			t.Errorf("the shutdown is not given as the reason: %s", &log)
+		}
+	})
+	r := start(t, func(s *Service) {
+		s.Server.Drain, s.Server.Log = 2*time.Second, zerolog.New(zerolog.SyncWriter(&log))
+	})
+	begin := func() net.Conn {
+		var whole bytes.Buffer
+		conn, err := net.Dial("tcp", r.address)
+		if err == nil {
+			err = r.request(t.Context(), transcriptions, wav(talk(16000))).Write(&whole)
+		}
+		if err == nil {
+			_, err = conn.Write(whole.Bytes()[:2000])
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.awaitMetric(t, `files{protocol="openai-http"} 1`)
+		return conn
+	}
+	begin().Close()
+	r.awaitMetric(t, `departures_total{reason="closed"} 1`)
+	r.awaitMetric(t, `files{protocol="openai-http"} 0`)
+
+	conn := begin()
+	defer conn.Close()
+	r.shutDown()
+	reply, _ := io.ReadAll(conn) // a stalled machine cuts it off first, but logs it all the same
+	if len(reply) > 0 && !strings.Contains(string(reply), "server_shutting_down") {
+		t.Errorf("got %q", reply)
+	}
 }
 
 func TestFileThatOutlastsAShutdownIsToldToTryAgain(t *testing.T) {

@@ -1,12 +1,15 @@
 package compat
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,8 +28,10 @@ const (
 	stallTimeout = 30 * time.Second
 )
 
-// receive copies a request's file to spool, and returns its other fields.
-func (s *Service) receive(w http.ResponseWriter, r *http.Request, spool io.Writer) (url.Values, error) {
+// receive copies a request's file to spool, and returns its other fields. It gives up when the server must leave.
+func (s *Service) receive(
+	leaving context.Context, w http.ResponseWriter, r *http.Request, spool io.Writer,
+) (url.Values, error) {
 	tooLarge := &fault{status: http.StatusRequestEntityTooLarge, code: "file_too_large", param: "file",
 		text: fmt.Sprintf("the upload is over %d bytes; compress or split the audio, "+
 			"or raise the server's --max-upload", s.MaxUpload)}
@@ -34,8 +39,9 @@ func (s *Service) receive(w http.ResponseWriter, r *http.Request, spool io.Write
 		return nil, tooLarge
 	}
 	control := http.NewResponseController(w)
+	defer context.AfterFunc(leaving, func() { _ = control.SetReadDeadline(time.Now()) })()
 	r = r.Clone(r.Context()) // the server must still find its own Body
-	r.Body = http.MaxBytesReader(w, impatient{r.Body, control}, int64(s.MaxUpload))
+	r.Body = http.MaxBytesReader(w, impatient{r.Body, control, leaving}, int64(s.MaxUpload))
 	fields, err := readForm(r, spool)
 	if err == nil { // only after the body's end does net/http notice a client that leaves
 		_, err = io.Copy(io.Discard, r.Body)
@@ -46,6 +52,13 @@ func (s *Service) receive(w http.ResponseWriter, r *http.Request, spool io.Write
 		return nil, tooLarge
 	} else if f, ok := errors.AsType[*fault](err); ok {
 		return nil, f
+	} else if leaving.Err() != nil {
+		return nil, shuttingDown
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, &fault{status: http.StatusRequestTimeout, code: "upload_stalled",
+			text: fmt.Sprintf("no more of the upload came for %v; send it again", stallTimeout)}
+	} else if r.Context().Err() != nil {
+		return nil, io.EOF // the client has left
 	}
 	return nil, invalid("", "the body is not a whole multipart/form-data form with a file: %v", err)
 }
@@ -104,10 +117,11 @@ var cannotStore = serverFault("the server cannot store the upload; make room in 
 type impatient struct {
 	io.ReadCloser
 	control *http.ResponseController
+	leaving context.Context
 }
 
 func (i impatient) Read(p []byte) (int, error) {
-	if err := i.control.SetReadDeadline(time.Now().Add(stallTimeout)); err != nil {
+	if err := cmp.Or(i.control.SetReadDeadline(time.Now().Add(stallTimeout)), i.leaving.Err()); err != nil {
 		return 0, err
 	}
 	return i.ReadCloser.Read(p)

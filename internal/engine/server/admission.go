@@ -89,6 +89,9 @@ func (s *Server) obstacle(d *drain, use Use) *Refusal {
 	case len(p.clients) >= s.clientLimit():
 		return unavailable(RefusedFull,
 			"the server is full at %d clients; try later, or raise its --max-clients", s.clientLimit())
+	case use == File && len(p.clients)-live >= s.fileLimit():
+		return &Refusal{http.StatusTooManyRequests, RefusedFiles, fmt.Sprintf(
+			"the server is at its limit of %d files at once; try later, or raise its --max-files", s.fileLimit())}
 	case capacity == 0 || live == 0 || use != Live:
 		return nil
 	case live >= capacity:
@@ -120,6 +123,8 @@ func (s *Server) Capacity() int {
 }
 
 func (s *Server) clientLimit() int { return cmp.Or(s.MaxClients, DefaultMaxClients) }
+
+func (s *Server) fileLimit() int { return cmp.Or(s.MaxFiles, DefaultMaxFiles) }
 
 // serving reports whether any client that came through a drain's listener is still there.
 func (s *Server) serving(d *drain) bool {

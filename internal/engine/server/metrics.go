@@ -14,7 +14,7 @@ import (
 
 var (
 	unreadyReasons = []string{RefusedFull, RefusedLoad, RefusedBehind, RefusedDraining}
-	refusalReasons = slices.Concat([]string{RefusedOrigin, RefusedToken}, unreadyReasons)
+	refusalReasons = slices.Concat([]string{RefusedOrigin, RefusedToken, RefusedFiles}, unreadyReasons)
 	resultKinds    = [2]string{"partial", "final"}
 )
 

@@ -50,12 +50,13 @@ const (
 	RefusedOrigin   = "origin"
 	RefusedToken    = "token"
 	RefusedFull     = "full"   // every place is taken
+	RefusedFiles    = "files"  // every place for an upload is taken
 	RefusedLoad     = "load"   // the cores have no room for another stream
 	RefusedBehind   = "behind" // the streams that are there already lag
 	RefusedDraining = "draining"
 )
 
-// A Refusal turns a request away. Trying again may help if Status is 503.
+// A Refusal turns a request away. Trying again may help if Status is 503 or 429.
 type Refusal struct {
 	Status int
 	Reason string

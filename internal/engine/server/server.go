@@ -20,6 +20,7 @@ import (
 // Defaults of a Server's limits.
 const (
 	DefaultMaxClients = 16
+	DefaultMaxFiles   = 8
 	DefaultMaxMessage = 1 << 20
 	DefaultMaxBacklog = time.Minute
 )
@@ -63,8 +64,8 @@ type Server struct {
 	// Origins lists the web pages that may connect. Programs send no origin.
 	Origins []string
 	// Limits; 0 means the default.
-	MaxClients, MaxMessage int
-	MaxBacklog             time.Duration
+	MaxClients, MaxFiles, MaxMessage int
+	MaxBacklog                       time.Duration
 	// Meter and MaxLoad, the share of the decoder that live streams may need, limit them further if both are set.
 	Meter   Meter
 	MaxLoad float64
@@ -129,10 +130,14 @@ func (s *Server) BacklogLimit() time.Duration { return cmp.Or(s.MaxBacklog, Defa
 // MessageLimit returns the size of the largest message that a client may send.
 func (s *Server) MessageLimit() int { return cmp.Or(s.MaxMessage, DefaultMaxMessage) }
 
-// debugWriter keeps net/http's remarks on failed handshakes out of the terminal.
+// debugWriter keeps net/http's remarks on failed handshakes out of the terminal, but not a route's panic.
 type debugWriter struct{ log zerolog.Logger }
 
 func (w debugWriter) Write(p []byte) (int, error) {
-	w.log.Debug().Msg(strings.TrimSpace(string(p)))
+	level, text := zerolog.DebugLevel, strings.TrimSpace(string(p))
+	if strings.HasPrefix(text, "http: panic") {
+		level = zerolog.ErrorLevel
+	}
+	w.log.WithLevel(level).Msg(text)
 	return len(p), nil
 }
