@@ -65,6 +65,9 @@ lint-go: $(GOLANGCI)
 	@scripts/need.sh $(BUILD_TOOLS)
 	@diff=$$(gofmt -d $$(go list -f '{{.Dir}}/*.go' ./...)) && [ -z "$$diff" ] || { echo "$$diff"; echo "Run gofmt -w on the files above." >&2; exit 1; }
 	go vet ./...
+	@# What macOS builds differently, and needs no C compiler for.
+	GOOS=darwin GOARCH=arm64 go vet ./internal/keys ./internal/cputime ./ledger ./transport
+	GOOS=darwin GOARCH=arm64 go vet internal/doctor/disk_unix.go
 	$(GOLANGCI) run ./...
 
 lint-python: .tools/dev/ready

@@ -142,6 +142,8 @@ func chooseDevice(devices []Device, query string, dir direction) (Device, error)
 		return Device{}, missing{fmt.Errorf(format, ErrNoDevice, dir)}
 	case len(partial) == 1:
 		return partial[0], nil
+	case strings.EqualFold(query, "default"): // only ALSA has a device of that name
+		return chooseDevice(devices, "", dir)
 	case query == "":
 		return Device{}, missing{fmt.Errorf("there is no default %s device; choose one of:%s", dir, choices(able))}
 	case len(partial) > 1:

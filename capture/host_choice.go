@@ -51,8 +51,6 @@ func chooseInput(devices []Device, cfg MicConfig, goos string) (Device, error) {
 		return Device{}, noSystemAudio(goos)
 	case strings.TrimSpace(cfg.Device) == "":
 		return Device{}, err
-	case strings.EqualFold(cfg.Device, "default"): // only ALSA has a device of that name
-		return chooseDevice(own, "", input)
 	}
 	return chooseDevice(devices, cfg.Device, input)
 }

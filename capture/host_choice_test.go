@@ -50,6 +50,9 @@ func TestChooseInput(t *testing.T) {
 			t.Errorf("%q on %s: %q, %v; want %q", c.query, c.goos, got.Name, err, c.want)
 		}
 	}
+	if got, err := chooseDevice(windows, "default", output); got.Name != "Speakers" {
+		t.Errorf("the default output is %q, %v", got.Name, err)
+	}
 	if got := pinned(linux, linux[1]); got != linux[2] || pinned(linux, linux[0]) != linux[0] {
 		t.Errorf("the default stands for %+v", got)
 	}

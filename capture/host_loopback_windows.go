@@ -133,6 +133,7 @@ func (l *loopback) start(host malgo.Context, config malgo.DeviceConfig, data mal
 	pinner.Pin(id)
 	defer pinner.Unpin()
 	config.Playback.DeviceID, config.Capture.DeviceID = unsafe.Pointer(id), unsafe.Pointer(id)
+	config.Wasapi.NoHardwareOffloading = 1 // the silence must pass through the system's mixer
 	device, err := malgo.InitDevice(host, config, malgo.DeviceCallbacks{Data: data})
 	if err != nil {
 		return nil, err

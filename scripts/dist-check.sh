@@ -6,10 +6,11 @@ cd "$(dirname "$0")/.."
 
 project=$PWD target=$1
 shift
-if [ $# = 0 ]; then
-	set -- transcribe live server replay pages
-	[ "$(uname)-$target" != Linux-windows-amd64 ] || set -- "$@" microphone
-fi
+case $(go env GOHOSTOS)-$(go env GOHOSTARCH):$target in
+"$target:$target") emulator='' checks='transcribe live server replay pages' ;;
+*:windows-*) emulator=wine checks='transcribe live server replay pages microphone' ;;
+*) emulator=qemu checks='transcribe server replay pages' ;; # its recognizer is far too slow for live speech
+esac
 scripts/need.sh curl unzip
 work=$(mktemp -d)
 started=
@@ -25,13 +26,15 @@ windows-*) unzip -q "$project/dist/captions-$target.zip" && program=captions-$ta
 esac
 cp "$project/audio-fixtures/a.wav" .
 touch config.toml
+# Preparing a model takes QEMU many minutes.
+[ "$emulator" != qemu ] || CAPTIONS_CACHE=cache "$project/bin/captions" setup --config config.toml --model tiny >out 2>&1
 
 captions() {
 	CAPTIONS_CACHE=cache CAPTIONS_ARCHIVE=runs "$project/scripts/on.sh" "$target" "$program" "$@" --config config.toml
 }
 
 fail() {
-	tail -n 30 ./*.log >&2
+	tail -n 30 ./*.log >&2 || true
 	echo "FAIL $target $check: $*" >&2
 	exit 1
 }
@@ -52,7 +55,7 @@ await() {
 	fail "no $1 in $2"
 }
 
-# serve starts this system's own build as a server, once: an emulated recognizer cannot keep up with speech.
+# serve starts this system's own build as a server, once.
 serve() {
 	[ -z "${server:-}" ] || return 0
 	"$project/bin/captions" serve --config config.toml --model tiny --listen 127.0.0.1:0 2>serve.log &
@@ -111,22 +114,29 @@ check_pages() {
 	wait $run || fail "exit status $?"
 }
 
-# The program plays a.wav to a null sink, and hears it through that sink's monitor.
+# a.wav is played to a null sink, whose monitor is heard as the default input, and again through WASAPI.
 check_microphone() {
 	serve
 	"$project/scripts/need.sh" pulseaudio pactl
-	export PULSE_SERVER="unix:$work/pulse"
+	export PULSE_SERVER="unix:$work/socket"
 	HOME=$work XDG_RUNTIME_DIR=$work pulseaudio -n --daemonize=no --exit-idle-time=-1 --disable-shm --use-pid-file=no \
 		-L 'module-null-sink sink_name=mic rate=48000 norewinds=1' \
-		-L "module-native-protocol-unix auth-anonymous=1 socket=$work/pulse" --log-level=info 2>pulse &
+		-L "module-native-protocol-unix auth-anonymous=1 socket=$work/socket" --log-level=info 2>pulse &
 	started="$started $!"
 	await 'startup complete' pulse >/dev/null
-	captions replay --server "$server" --via-device default --runs 1 >out 2>run.log || fail "exit status $?"
-	captions runs export last --format txt >out 2>run.log || fail "exit status $?"
-	heard out
+	wasapi=$(captions devices | grep -m 1 'Windows WASAPI' | grep -Eo '[0-9]+' | head -n 1)
+	for device in default "${wasapi:-WASAPI}"; do
+		rm -f run.log
+		captions live --device "$device" --server "$server" --duration 13s >out 2>run.log &
+		run=$!
+		await 'listening to' run.log >/dev/null
+		paplay a.wav
+		wait $run || fail "exit status $?"
+		heard out
+	done
 }
 
-for check; do
+for check in ${*:-$checks}; do
 	"check_$check"
 	echo "ok   $target $check"
 done

@@ -7,4 +7,10 @@ cd "$(dirname "$0")/.."
 target=$1
 shift
 [ $# -gt 0 ] || set -- ./...
+if [ "$(uname)-$target" = Linux-windows-amd64 ]; then
+	mkdir -p .tools
+	printf '{"Replace": {"%s": "%s"}}' "$(go env GOROOT)/src/testing/wine.go" "$PWD/scripts/wine/deletion.go.txt" \
+		>.tools/wine-overlay.json
+	set -- -overlay .tools/wine-overlay.json "$@"
+fi
 scripts/for.sh "$target" go test -short -vet=off -p 1 -timeout 20m -exec "'$PWD/scripts/on.sh' $target" "$@"

@@ -21,7 +21,16 @@ windows-amd64)
 	;;
 linux-arm64)
 	"$project/scripts/need.sh" qemu-aarch64
-	export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu QEMU_CPU=cortex-a72
+	export QEMU_LD_PREFIX="$project/.tools/qemu" QEMU_CPU=cortex-a72
+	if [ ! -e "$QEMU_LD_PREFIX/lib" ]; then
+		# QEMU 7 passes on this machine's own cpuinfo, on which ONNX Runtime crashes as it loads.
+		mkdir -p "$QEMU_LD_PREFIX/proc"
+		for core in $(seq 0 $(($(nproc --all) - 1))); do
+			printf 'processor : %d\nFeatures : fp asimd\nCPU implementer : 0x41\nCPU architecture: 8\n' "$core"
+			printf 'CPU variant : 0x0\nCPU part : 0xd08\nCPU revision : 3\n\n'
+		done >"$QEMU_LD_PREFIX/proc/cpuinfo"
+		ln -s /usr/aarch64-linux-gnu/lib "$QEMU_LD_PREFIX/lib"
+	fi
 	export QEMU_SET_ENV="LD_LIBRARY_PATH=$project/.tools/portaudio/$target/alsa/usr/lib/aarch64-linux-gnu"
 	[ ! -e /proc/sys/fs/binfmt_misc/qemu-aarch64 ] || exec "$@"
 	# The program starts copies of itself, so the kernel must know of QEMU. Linux 6.7 can be told for one process tree.
