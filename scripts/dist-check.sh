@@ -136,7 +136,9 @@ check_microphone() {
 	done
 }
 
-for check in ${*:-$checks}; do
+# shellcheck disable=SC2086 # $checks is a list of words.
+[ $# -gt 0 ] || set -- $checks
+for check; do
 	"check_$check"
 	echo "ok   $target $check"
 done
