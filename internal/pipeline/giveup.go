@@ -55,6 +55,10 @@ func (c *Conn) stuck() bool {
 	if sent != c.lastSent || !waits {
 		c.lastSent, c.progress = sent, finetime.Now()
 	}
+	// On a slow machine one pass can outlast the limit, and a file can wait for it.
+	if c.server().Own && !c.realTime && !Closed(c.cfg.Stop) {
+		return false
+	}
 	// A batch server says nothing while it computes, and its requests have a limit of their own.
 	return !c.server().Dialect.Batch && finetime.Since(c.progress) > drainTimeout
 }

@@ -213,6 +213,16 @@ func TestAFileGivesUpOnAServerThatNeverGivesAFinal(t *testing.T) {
 	}
 }
 
+func TestAFileWaitsForTheBuiltInRecognizerOnASlowMachine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, _ := faulty(t, talk(2, 3), fake{decode: 40 * time.Second}, (*rig).asFile)
+		r.Primary.Own = true
+		if run := r.run(t); run.Summary.Utterances != 2 || run.Summary.Lost != 0 {
+			t.Errorf("heard %q, and lost %v ms", transcript(run), run.Summary.Lost)
+		}
+	})
+}
+
 func TestABatchServerMayTakeItsTimeAtTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		standIn := asrtest.OpenAIHTTP.Start(t, asrtest.Options{TextDelay: 45 * time.Second})

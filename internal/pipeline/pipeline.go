@@ -33,6 +33,8 @@ type Server struct {
 	Options      asr.Options
 	// PerUtterance connects when speech starts and leaves after its final.
 	PerUtterance bool
+	// Own marks the built-in recognizer, which is slow and not stuck when it says nothing.
+	Own bool
 }
 
 // Config describes one run.

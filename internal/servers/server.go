@@ -97,7 +97,7 @@ func configure(set settings.Set, keyVariable string) (*Recognizer, error) {
 	// A child process would have to load its model for every utterance.
 	s.PerUtterance = set.Connection == "per-utterance" && set.Transport != "pipe"
 	s.Target = transport.Target{Kind: transport.Kind(set.Transport), Link: set.Link(0)}
-	if s.Builtin() {
+	if s.Own = s.Builtin(); s.Own {
 		if s.Dialect.Name != asr.Builtin.Name {
 			return nil, fmt.Errorf("--dialect %s needs a --server that speaks it", set.Dialect)
 		}
