@@ -13,4 +13,5 @@ if [ "$(uname)-$target" = Linux-windows-amd64 ]; then
 		>.tools/wine-overlay.json
 	set -- -overlay .tools/wine-overlay.json "$@"
 fi
-scripts/for.sh "$target" go test -short -vet=off -p 1 -timeout 20m -exec "'$PWD/scripts/on.sh' $target" "$@"
+[ "$target" = "$(go env GOHOSTOS)-$(go env GOHOSTARCH)" ] || set -- -exec "'$PWD/scripts/on.sh' $target" "$@"
+scripts/for.sh "$target" go test -short -vet=off -p 1 -timeout 20m "$@"

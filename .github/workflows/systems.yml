@@ -37,8 +37,8 @@ jobs:
         with:
           msystem: UCRT64
           path-type: inherit
-          install: cmake curl diffutils make perl unzip zip
-          pacboy: gcc:p pkgconf:p portaudio:p
+          install: curl diffutils make perl unzip zip
+          pacboy: cmake:p gcc:p pkgconf:p portaudio:p
       - name: Build, pack, use the archive, and run the short tests
         run: make test-dist TARGETS=${{ matrix.target }}
       - if: ${{ !cancelled() }}

@@ -16,13 +16,14 @@ func TestFullDiskWarnsOnce(t *testing.T) {
 	if err != nil {
 		t.Skip("this system has no /dev/full")
 	}
+	_, reason := full.WriteString("\n") // in this system's words
 	var log bytes.Buffer
 	f := &Files{Log: zerolog.New(&log), file: full}
 	for range 3 {
 		f.Add(ledger.Event{Type: ledger.TypeEnd})
 	}
 	f.Close()
-	if strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), "no space left") {
+	if strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), reason.Error()) {
 		t.Error(&log)
 	}
 }
