@@ -21,21 +21,26 @@ windows-amd64)
 	;;
 linux-arm64)
 	"$project/scripts/need.sh" qemu-aarch64
-	export QEMU_LD_PREFIX="$project/.tools/qemu" QEMU_CPU=cortex-a72
-	if [ ! -e "$QEMU_LD_PREFIX/lib" ]; then
+	root=$project/.tools/qemu
+	if [ ! -x "$root/run" ]; then
+		mkdir -p "$root/proc"
+		ln -sfn /usr/aarch64-linux-gnu/lib "$root/lib"
 		# QEMU 7 passes on this machine's own cpuinfo, on which ONNX Runtime crashes as it loads.
-		mkdir -p "$QEMU_LD_PREFIX/proc"
 		for core in $(seq 0 $(($(nproc --all) - 1))); do
 			printf 'processor : %d\nFeatures : fp asimd\nCPU implementer : 0x41\nCPU architecture: 8\n' "$core"
 			printf 'CPU variant : 0x0\nCPU part : 0xd08\nCPU revision : 3\n\n'
-		done >"$QEMU_LD_PREFIX/proc/cpuinfo"
-		ln -s /usr/aarch64-linux-gnu/lib "$QEMU_LD_PREFIX/lib"
+		done >"$root/proc/cpuinfo"
+		# Variables would not do: tests start the program with an environment of their own.
+		cat >"$root/run" <<-END
+			#!/bin/sh
+			exec '$(command -v qemu-aarch64)' -cpu cortex-a72 -L '$root' \\
+				-E 'LD_LIBRARY_PATH=$project/.tools/portaudio/$target/alsa/usr/lib/aarch64-linux-gnu' "\$@"
+		END
+		chmod +x "$root/run"
 	fi
-	export QEMU_SET_ENV="LD_LIBRARY_PATH=$project/.tools/portaudio/$target/alsa/usr/lib/aarch64-linux-gnu"
-	[ ! -e /proc/sys/fs/binfmt_misc/qemu-aarch64 ] || exec "$@"
 	# The program starts copies of itself, so the kernel must know of QEMU. Linux 6.7 can be told for one process tree.
 	# The bytes are those of an ELF header for an arm64 executable.
-	rule=":arm64:M:16:\\x02\\x00\\xb7\\x00\\x01\\x00\\x00\\x00::$(command -v qemu-aarch64):"
+	rule=":arm64:M:16:\\x02\\x00\\xb7\\x00\\x01\\x00\\x00\\x00::$root/run:"
 	# shellcheck disable=SC2016 # The inner shell expands these.
 	exec unshare --map-root-user --mount sh -c 'mount -t binfmt_misc none /proc/sys/fs/binfmt_misc &&
 		printf %s "$0" >/proc/sys/fs/binfmt_misc/register && exec "$@"' "$rule" "$@"

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -42,7 +43,7 @@ func TestImpossibleReferencesNameCauseAndRemedy(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"s.words.tsv", header + "500\t900\ta\n900\t4200\tb", "look like milliseconds"},
 		{"s.words.tsv", header + "1\t2\ta\n60\t60.4\tb", "lasts only 5.00 s; give the table of this audio"},
-		{"s.words.tsv", header + "1\tx\ta", "talks/s.words.tsv: line 2"},
+		{"s.words.tsv", header + "1\tx\ta", filepath.FromSlash("talks/s.words.tsv: line 2")},
 		{"s.txt", strings.Repeat("word ", 100), "100 words, more than can be said in the 5s"},
 		{"s.txt", strings.Repeat("字", 400), "400 characters, more than can be said in the 5s"},
 	} {

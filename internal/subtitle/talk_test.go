@@ -225,6 +225,8 @@ func TestAReplacedFileKeepsItsModeAndGoesOn(t *testing.T) {
 	f, err := NewFile(path, VTT, "", nil)
 	must(t, err)
 	must(t, errors.Join(f.Show(begin), os.Chmod(path, 0o600)))
+	before, err := os.Stat(path) // Windows keeps less of a mode
+	must(t, err)
 	for n := range 100 {
 		must(t, f.Show(timed(sentence(n))))
 	}
@@ -232,7 +234,7 @@ func TestAReplacedFileKeepsItsModeAndGoesOn(t *testing.T) {
 	info, err := os.Stat(path)
 	must(t, err)
 	left, _ := os.ReadDir(dir)
-	if strings.Count(read(t, path), "<v Ann>") != 101 || info.Mode() != 0o600 || len(left) != 1 {
+	if strings.Count(read(t, path), "<v Ann>") != 101 || info.Mode() != before.Mode() || len(left) != 1 {
 		t.Errorf("mode %v, files %v, and it holds:\n%s", info.Mode(), left, read(t, path))
 	}
 	if _, err := exec.LookPath("ffmpeg"); err == nil {
