@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"captions/asr/asrtest"
 	"captions/capture"
 	"captions/ledger"
@@ -26,7 +28,8 @@ func (s *steered) useGlossary(t *testing.T, text string) string {
 
 // save writes a file as editors do, by renaming.
 func save(t *testing.T, path, text string) {
-	if err := errors.Join(os.WriteFile(path+"~", []byte(text), 0o600), os.Rename(path+"~", path)); err != nil {
+	err := os.WriteFile(path+"~", []byte(text), 0o600)
+	if err := errors.Join(err, robustio.Rename(path+"~", path)); err != nil {
 		t.Error(err)
 	}
 }

@@ -100,6 +100,7 @@ func TestTwoRunsShareAProcessAndPrintNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer printed.Close()
 	defer func(out, err *os.File) { os.Stdout, os.Stderr = out, err }(os.Stdout, os.Stderr)
 	os.Stdout, os.Stderr = printed, printed
 	environment := os.Environ()
