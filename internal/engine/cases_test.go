@@ -13,8 +13,8 @@ import (
 	"captions/internal/engine/model"
 )
 
-// TestHardSpeech makes, from the fixtures, the kinds of audio on which Whisper loses words.
-func TestHardSpeech(t *testing.T) {
+func loadBase(t *testing.T) *Engine {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("needs the real recognizer")
 	}
@@ -22,7 +22,13 @@ func TestHardSpeech(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer e.Close()
+	t.Cleanup(func() { e.Close() })
+	return e
+}
+
+// TestHardSpeech makes, from the fixtures, the kinds of audio on which Whisper loses words.
+func TestHardSpeech(t *testing.T) {
+	e := loadBase(t)
 	a, lines := fixture(t, "a", 1)
 	first, second := a[:samples(2800*ms)], a[samples(3400*ms):samples(5400*ms)]
 	otherVoice := make([]float32, len(second)*5/4) // slower and deeper
@@ -61,14 +67,7 @@ func TestHardSpeech(t *testing.T) {
 
 // With nothing before it, Whisper takes this for the middle of a sentence.
 func TestSpeechFromTheFirstSample(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs the real recognizer")
-	}
-	e, err := Load(t.Context(), Config{Model: "base", Threads: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer e.Close()
+	e := loadBase(t)
 	var got asr.Result
 	s, err := e.NewStream(StreamConfig{
 		Language: "en", MinSpeech: 96 * ms, SpeechPad: 384 * ms, EndpointSilence: time.Second,
