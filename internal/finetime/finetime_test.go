@@ -11,8 +11,9 @@ func TestTheClockIsFine(t *testing.T) {
 	if CoarseStep() != 0 {
 		t.Errorf("it steps by %v", step)
 	}
-	if n := testing.AllocsPerRun(100, func() { Now() }); n != 0 {
-		t.Errorf("a reading allocates %v times", n)
+	var last time.Time
+	if n := testing.AllocsPerRun(100, func() { last = Now() }); n != 0 {
+		t.Errorf("the reading %v allocates %v times", last, n)
 	}
 }
 
