@@ -181,7 +181,8 @@ func TestOutageBeyondTheBufferIsCountedAndKeepsTheTimeline(t *testing.T) {
 		time.AfterFunc(22*time.Second, func() { h.setDown(false) })
 		run := r.run(t)
 		last := run.Utterances[len(run.Utterances)-1]
-		if lost := run.Summary.Lost; lost < 11000 || lost > 16000 {
+		// At most: all until the server is back at 22 s, and a retry's random wait of up to 3 s, less the buffer.
+		if lost := run.Summary.Lost; lost < 11000 || lost > 17000 {
 			t.Errorf("lost %v ms of a 19 s outage with an 8 s buffer", lost)
 		}
 		if want := r.script.length - 1500*ms; last.Audio.End.Duration() != want || !last.Valid {
