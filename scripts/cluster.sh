@@ -5,7 +5,7 @@ set -eu
 cd "$(dirname "$0")/.."
 PATH=$PATH:/usr/sbin
 
-: "${CAPTIONS_FRONT:=127.0.0.1:7340}" "${CAPTIONS_A:=127.0.0.1:7341}" "${CAPTIONS_B:=127.0.0.1:7342}"
+: "${CAPTIONS_FRONT:=127.0.0.1:7340}" "${CAPTIONS_A:=127.0.0.1:7351}" "${CAPTIONS_B:=127.0.0.1:7352}"
 export CAPTIONS_FRONT CAPTIONS_A CAPTIONS_B
 
 bin/captions serve --listen "$CAPTIONS_A" --name a "$@" &

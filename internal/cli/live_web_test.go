@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestThePrintedLinkControlsTheRunAndItsTokenIsKeptNowhere(t *testing.T) {
@@ -24,13 +25,16 @@ func TestThePrintedLinkControlsTheRunAndItsTokenIsKeptNowhere(t *testing.T) {
 	r.page.Wait(`document.querySelector(".corrected")`)
 
 	base, token, _ := strings.Cut(r.link, "operator?token=")
-	response, err := http.Get(base + "talk.srt?code=tulip")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	if srt, _ := io.ReadAll(response.Body); !bytes.Contains(srt, []byte("and so on")) {
-		t.Errorf("a reader downloads %q", srt)
+	// A line has its cue once it is timed, which is up to a second after its final.
+	var srt []byte
+	for deadline := time.Now().Add(20 * time.Second); !bytes.Contains(srt, []byte("and so on")); {
+		response, err := http.Get(base + "talk.srt?code=tulip")
+		if err != nil || time.Now().After(deadline) {
+			t.Fatalf("a reader downloads %q, %v", srt, err)
+		}
+		srt, _ = io.ReadAll(response.Body)
+		response.Body.Close()
+		time.Sleep(50 * time.Millisecond)
 	}
 	r.page.Click("#pause")
 	r.await("live", "")
@@ -39,7 +43,7 @@ func TestThePrintedLinkControlsTheRunAndItsTokenIsKeptNowhere(t *testing.T) {
 
 	var stored []byte
 	archive := r.Args[slices.Index(r.Args, "--archive")+1]
-	err = filepath.WalkDir(archive, func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(archive, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

@@ -119,6 +119,9 @@ func (a *app) compareSide(ref string) (compare.Side, error) {
 	if err != nil {
 		return compare.Side{}, err
 	}
+	for _, id := range run.Header.Others() {
+		a.log.Info().Msgf("only the first input of %s is compared; give %s for another", run.Header.ID, id)
+	}
 	return compare.OfRun(run), nil
 }
 

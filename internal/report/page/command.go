@@ -137,7 +137,13 @@ func experimentCommand(r *experiments.Record) *command {
 	c.add("--fixture", fixture)
 	c.addPlayback(r.Playback)
 	given := r.Settings
-	if r.Search == nil {
+	switch {
+	case r.Capacity != nil:
+		c.add("--most-streams", "--runs", fmt.Sprint(r.Rounds))
+		for _, budget := range r.Capacity.Budgets {
+			c.add("--budget", budget)
+		}
+	case r.Search == nil:
 		for _, sweep := range r.Sweeps {
 			given = slices.DeleteFunc(slices.Clone(given), func(a experiments.Assignment) bool {
 				return a.Name == sweep.Setting && !a.Hidden
@@ -145,11 +151,18 @@ func experimentCommand(r *experiments.Record) *command {
 			c.addSweep(r, sweep)
 		}
 		c.add("--runs", fmt.Sprint(r.Rounds))
-	} else {
+	default:
+		if goal := r.Search.Goal; goal != "" && goal != experiments.FinalLatency {
+			c.add("--goal", goal)
+		}
 		if limit := r.Search.MaxErrorRate; limit != nil {
 			c.add("--max-wer", fmt.Sprintf("%.6g%%", 100**limit))
 		}
 		c.note("Add --time-budget if the search had one; it was not kept.")
+	}
+	several := func(c experiments.Condition) bool { return c.Streams > 1 }
+	if r.Command == "replay" && slices.ContainsFunc(r.Conditions, several) {
+		c.add("--stagger", r.Stagger.String())
 	}
 	c.add("--seed", fmt.Sprint(r.Seed))
 	for _, a := range given {
