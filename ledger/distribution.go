@@ -31,7 +31,7 @@ func percentile[T ~float64](n int, ranked func(int) T, p float64) T {
 	// The conversions round each product. arm64 would fuse it with the sum, and give a run another last digit.
 	whole, fraction := math.Modf(float64(float64(n-1) * p))
 	low, high := ranked(int(whole)), ranked(min(int(whole)+1, n-1))
-	return low + T(T(fraction)*(high-low))
+	return low + T(T(fraction)*(high-low)) //nolint:unconvert // see above
 }
 
 func distribute(n int, ranked func(int) Millis) Distribution {
