@@ -37,7 +37,8 @@ def search(name: str, server: servers.Server, arguments: argparse.Namespace) -> 
     with tempfile.TemporaryDirectory() as archive:
         done = subprocess.run(
             [
-                *(drivers.BINARY, "replay", "--fixture", arguments.talk, "--to", arguments.to),
+                *(drivers.BINARY, "replay", "--fixture", arguments.talk),
+                *("--from", arguments.start, "--to", arguments.to),
                 *("--server", server.url("ws"), "--language", "en", *flags, "--archive", archive),
                 *("--most-streams", "--budget", f"{WAIT}.p90<{arguments.p90}", "--format", "json"),
             ],
@@ -60,7 +61,8 @@ def main() -> list[str]:
     parser = argparse.ArgumentParser(prog="python -m bench.capacity", description=__doc__)
     add = parser.add_argument
     add("talk", type=Path, help="English audio, with NAME.words.tsv beside it")
-    add("--to", default="1m", help="how much of it each stream plays (default: 1m)")
+    add("--from", dest="start", default="0s", help="where in it each stream begins")
+    add("--to", default="1m", help="where each ends (default: 1m)")
     add("--p90", default="1s", help=f"the budget for {WAIT} (default: 1s)")
     add("--streams", type=int, default=1, help="where the search starts for captions")
     add("--baseline", type=Path, metavar="BINARY", help="also measure this build's server")

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ type gate struct {
 
 	mu         sync.Mutex
 	size, free int
+	talking    map[*Stream]time.Time // when each last planned a partial
 	waiting    []*waiter
 	met        time.Time // when a pass last found another here
 	rushed     bool      // a running pass may use more than its share
@@ -31,7 +33,9 @@ type waiter struct {
 	admitted chan struct{}
 }
 
-func newGate(passes int) *gate { return &gate{size: passes, free: passes} }
+func newGate(passes int) *gate {
+	return &gate{size: passes, free: passes, talking: map[*Stream]time.Time{}}
+}
 
 // crowded reports whether streams compete for the cores, so that none should
 // spend more of them to save itself time.
@@ -39,6 +43,17 @@ func (g *gate) crowded() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return finetime.Since(g.met) < crowdMemory
+}
+
+// partialShare notes that a stream's speaker is talking, and returns the share of the time that its partials
+// may take. That falls from a lone stream's only as those that talk come to fill the cores.
+func (g *gate) partialShare(s *Stream) float64 {
+	const forPartials = 0.7 // of the cores; whole passes need the rest
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.talking[s] = finetime.Now()
+	maps.DeleteFunc(g.talking, func(_ *Stream, at time.Time) bool { return finetime.Since(at) > crowdMemory })
+	return min(max(forPartials*float64(g.size)/float64(len(g.talking)), crowdedShare), partialShare)
 }
 
 // enter waits for a turn. Unless it fails, leave must follow.

@@ -68,7 +68,7 @@ const (
 	partialStep  = 256 * time.Millisecond
 	partialShare = 0.25
 	openingShare = 0.8
-	crowdedShare = 0.12 // while streams compete
+	crowdedShare = 0.12 // the least, while many streams compete
 	sureWord     = 0.7  // a probability that ends the opening
 
 	// With no longer a wait ahead, an early pass does not wait for the padding.
@@ -86,7 +86,7 @@ func (s *Stream) partialGap(p *pass) time.Duration {
 	switch crowded := s.gate.crowded(); {
 	// The gate's queue already spaces passes that compete. To count the wait again would leave the cores idle.
 	case crowded && at.opened:
-		return spaced(partialStep, at.cost, crowdedShare)
+		return spaced(partialStep, at.cost, s.gate.partialShare(s))
 	case crowded:
 		return partialStep
 	case !at.opened:

@@ -271,6 +271,21 @@ func TestWaitingForACoreDoesNotAlsoPutOffTheNextPartial(t *testing.T) {
 	})
 }
 
+func TestPartialsThinOutOnlyAsStreamsFillTheCores(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cores := newGate(2)
+		var shares []float64
+		for range 20 {
+			shares = append(shares, cores.partialShare(new(Stream)))
+		}
+		time.Sleep(crowdMemory + ms)
+		if later := cores.partialShare(new(Stream)); shares[4] != partialShare || shares[7] >= partialShare ||
+			shares[7] <= crowdedShare || shares[19] != crowdedShare || later != partialShare {
+			t.Errorf("the shares are %v, and %v once the others are silent", shares, later)
+		}
+	})
+}
+
 func TestAQuickerModelMakesThePartialsAndNeverAFinal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		finals, partials := &fakeDecoder{rate: 0.2}, &fakeDecoder{fixed: 10 * ms}
