@@ -21,6 +21,8 @@ scripts/portaudio.sh "$target"
 
 export GOOS="${target%-*}" GOARCH="${target#*-}" CGO_ENABLED=1
 export PKG_CONFIG_PATH="$PWD/.tools/portaudio/$target/lib/pkgconfig"
-# Go's cache does not see what pkg-config answers, and would reuse packages that link the system's PortAudio.
-export CGO_CPPFLAGS=-DPORTAUDIO_LINKED_IN
+# Go's cache does not see what pkg-config answers, and would reuse packages that link the system's PortAudio,
+# or another checkout's.
+checkout=$(pwd | cksum | cut -d' ' -f1)
+export CGO_CPPFLAGS="-DPORTAUDIO_LINKED_IN=$checkout"
 exec "$@"
