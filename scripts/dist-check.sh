@@ -124,8 +124,10 @@ check_microphone() {
 		-L "module-native-protocol-unix auth-anonymous=1 socket=$work/socket" --log-level=info 2>pulse &
 	started="$started $!"
 	await 'startup complete' pulse >/dev/null
-	wasapi=$(captions devices | grep -m 1 'Windows WASAPI' | grep -Eo '[0-9]+' | head -n 1)
-	for device in default "${wasapi:-WASAPI}"; do
+	for device in default WASAPI; do
+		# Listed only now: Wine's first list after the sink appears can number the devices otherwise.
+		[ $device = default ] || device=$(captions devices | grep -m 1 'Windows WASAPI' | grep -Eo '[0-9]+' | head -n 1)
+		[ -n "$device" ] || fail "no WASAPI input is listed"
 		rm -f run.log
 		captions live --device "$device" --server "$server" --duration 13s >out 2>run.log &
 		run=$!
